@@ -55,11 +55,28 @@ func upload(t *testing.T) (dir string, files []string) {
 	}
 
 	dir = t.TempDir()
-	files = strings.Fields(offline(t, nil, gcloud, "meta", "list-files-for-upload", littered))
+	files = zipped(t, gcloud, littered)
 	for _, name := range files {
 		writeFile(t, filepath.Join(dir, name), readFile(t, filepath.Join(littered, name)))
 	}
 	return dir, files
+}
+
+// zipSource makes the zip as `gcloud functions deploy` does, and lists its files.
+const zipSource = `
+import sys, zipfile
+sdk, source, scratch = sys.argv[1:]
+sys.path[:0] = [sdk + "/lib/third_party", sdk + "/lib"]
+from googlecloudsdk.command_lib.functions import source_util
+names = zipfile.ZipFile(source_util.CreateSourcesZipFile(scratch, source)).namelist()
+print(*[name for name in names if not name.endswith("/")])
+`
+
+func zipped(t *testing.T, gcloud, source string) []string {
+	t.Helper()
+	info := offline(t, nil, gcloud, "info", "--format=value(installation.sdk_root,basic.python_location)")
+	sdk, python, _ := strings.Cut(strings.TrimSpace(info), "\t")
+	return strings.Fields(offline(t, nil, python, "-c", zipSource, sdk, source, t.TempDir()))
 }
 
 func TestUploadBuildsAsAFunction(t *testing.T) {
