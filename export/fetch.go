@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/gmail"
 )
@@ -30,7 +31,7 @@ type listed struct{ messageID, threadID string }
 // its message.
 func (m *mailbox) fetchChanged(ctx context.Context) error {
 	need := missing{}
-	err := m.list(ctx, func(drafts []archive.Row) (int, error) {
+	err := m.list(ctx, func(drafts []draft.Row) (int, error) {
 		before := len(need)
 		for _, d := range drafts {
 			if old, ok := need[d.ID]; ok && old.messageID != d.MessageID {
@@ -70,7 +71,7 @@ func (m *mailbox) fetchChanged(ctx context.Context) error {
 func (m *mailbox) reuseLast(ctx context.Context, need missing) (time.Time, error) {
 	last := m.entry.Last
 	// Source mcp words recipients and dates its own way, so its rows are not mixed in.
-	if last.Source != archive.REST || !last.View.Covers(m.Settings.View) {
+	if last.Source != draft.REST || !last.View.Covers(m.Settings.View) {
 		return time.Time{}, nil
 	}
 	if err := m.session.Memory.Grow(ctx, last.Bytes); err != nil {
@@ -85,7 +86,7 @@ func (m *mailbox) reuseLast(ctx context.Context, need missing) (time.Time, error
 }
 
 // reuse keeps the stored rows whose message is the one that was listed.
-func (m *mailbox) reuse(ctx context.Context, need missing, stored iter.Seq2[archive.Row, error]) error {
+func (m *mailbox) reuse(ctx context.Context, need missing, stored iter.Seq2[draft.Row, error]) error {
 	for row, err := range stored {
 		if err != nil {
 			return err
@@ -111,7 +112,7 @@ func (m *mailbox) fetch(ctx context.Context, need missing) (fetched []string, _ 
 	g.SetLimit(gmail.Parallel)
 	get := func(id string) error {
 		row, err := m.session.Get(gctx, id)
-		if errors.Is(err, gmail.ErrGone) {
+		if _, gone := errors.AsType[*gmail.GoneError](err); gone {
 			return nil
 		} else if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/gmail"
 )
@@ -61,7 +62,7 @@ func (m *mailbox) snapshot(ctx context.Context, rank int) (*archive.Receipt, err
 	defer m.session.Close()
 
 	gather := m.listAll
-	if m.Settings.Source == archive.REST {
+	if m.Settings.Source == draft.REST {
 		gather = m.fetchChanged
 	}
 	if err := gather(ctx); err != nil {

@@ -3,7 +3,7 @@ package export
 import (
 	"context"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // listAll gathers the mailbox from a source whose pages hold whole drafts.
 func (m *mailbox) listAll(ctx context.Context) error {
-	return m.list(ctx, func(drafts []archive.Row) (int, error) {
+	return m.list(ctx, func(drafts []draft.Row) (int, error) {
 		before := m.rows.Len()
 		err := m.keep(ctx, drafts...)
 		return m.rows.Len() - before, err
@@ -34,8 +34,8 @@ func (m *mailbox) listAll(ctx context.Context) error {
 // list pages through the mailbox. take is given each page's drafts, and says
 // how many of them were new. Only the absence of a token ends the listing:
 // Google withholds drafts, so an empty page can be followed by more.
-func (m *mailbox) list(ctx context.Context, take func([]archive.Row) (int, error)) error {
-	m.receipt.Withheld = archive.Withheld{}
+func (m *mailbox) list(ctx context.Context, take func([]draft.Row) (int, error)) error {
+	m.receipt.Withheld = draft.Withheld{}
 	tokens := map[string]bool{}
 	listed, idle := 0, 0
 	for token := ""; ; {
@@ -73,7 +73,7 @@ func (m *mailbox) list(ctx context.Context, take func([]archive.Row) (int, error
 
 // keep adds drafts to the snapshot, and waits until there is memory for more.
 // It is not safe for concurrent use.
-func (m *mailbox) keep(ctx context.Context, drafts ...archive.Row) error {
+func (m *mailbox) keep(ctx context.Context, drafts ...draft.Row) error {
 	count, size := m.rows.Len(), m.rows.Size()
 	for _, d := range drafts {
 		if err := m.rows.Add(d); err != nil {

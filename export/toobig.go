@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -17,7 +18,7 @@ const restPeriod = 7 * 24 * time.Hour
 // larger part of the day's calls or of the budget, and otherwise nil. Source
 // mcp starts from the first page each time, so another try would end the same.
 func (m *mailbox) tooBig(err error) error {
-	if m.Settings.Source != archive.MCP || m.receipt.Pages < 2 {
+	if m.Settings.Source != draft.MCP || m.receipt.Pages < 2 {
 		return nil
 	}
 	switch worked := time.Since(m.receipt.Started) - m.session.Usage().Lost; {

@@ -9,8 +9,8 @@ import (
 
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/app"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/term"
 )
 
 type accountsCmd struct {

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/report"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/draft"
 )
 
 func unknownRun(run archive.RunID) error {
@@ -49,7 +50,7 @@ func (a *momentArg) UnmarshalText(text []byte) error {
 		a.through, a.isRun = run, true
 		return nil
 	}
-	t, ok := archive.ParseDate(string(text))
+	t, ok := draft.ParseDate(string(text))
 	if !ok {
 		return fmt.Errorf("%.40q is not a day such as 2027-01-31, a time such as 2027-01-31T09:00:00Z, or a run id", text)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 type demoCmd struct {
@@ -33,7 +34,7 @@ func (c *demoCmd) Run(ctx context.Context, e *env) error {
 	}
 	settings := app.Settings{Store: dir}
 	if c.Full {
-		settings.View = string(archive.Full)
+		settings.View = string(draft.Full)
 	}
 	office := newDemoOffice()
 	function, err := startDemoFunction(ctx, office.google, settings)

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type diffCmd struct {

@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"example.com/draftsnap/internal/doctor"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/doctor"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type doctorCmd struct {

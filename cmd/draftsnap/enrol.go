@@ -9,8 +9,8 @@ import (
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/app"
-	"example.com/draftsnap/internal/signin"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/signin"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 // mailboxArg is an address on the command line, in its one spelling.

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/draftsnap/internal/app"
-	"example.com/draftsnap/internal/deployed"
+	"example.com/draftsnap/internal/cli/deployed"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/term"
 )
 
 // env is what a command runs in. Results go to stdout, and all else to stderr.

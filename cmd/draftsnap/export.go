@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"example.com/draftsnap/export"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type exportCmd struct {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/term"
 )
 
 type forgetCmd struct {

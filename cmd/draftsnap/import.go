@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"example.com/draftsnap/internal/account"
-	"example.com/draftsnap/internal/signin"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/signin"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type importCmd struct {

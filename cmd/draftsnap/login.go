@@ -15,8 +15,8 @@ import (
 
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/app"
-	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/signin"
+	"example.com/draftsnap/internal/cli/signin"
+	"example.com/draftsnap/internal/draft"
 )
 
 type loginCmd struct {
@@ -55,7 +55,7 @@ func (c *loginCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	if c.Scope == account.DraftsScope && a.Scope.Source == archive.MCP {
+	if c.Scope == account.DraftsScope && a.Scope.Source == draft.MCP {
 		fmt.Fprintln(e.stderr, "Warning: only source rest is known to take gmail.drafts.readonly, and the source is mcp.")
 	}
 	credential, err := c.consent(ctx, e, a, client)

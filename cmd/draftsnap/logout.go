@@ -8,9 +8,9 @@ import (
 
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/app"
+	"example.com/draftsnap/internal/cli/signin"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/signin"
-	"example.com/draftsnap/internal/term"
 )
 
 type logoutCmd struct {

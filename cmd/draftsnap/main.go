@@ -27,7 +27,7 @@ type cli struct {
 	Import     importCmd     `cmd:"" group:"Setting up" help:"Take in the token files of other tools."`
 	Accounts   accountsCmd   `cmd:"" group:"Setting up" help:"List the mailboxes."`
 	Logout     logoutCmd     `cmd:"" group:"Setting up" help:"Revoke and remove a mailbox's token."`
-	Doctor     doctorCmd     `cmd:"" group:"Setting up" help:"Check the whole set-up, and forecast quota and cost."`
+	Doctor     doctorCmd     `cmd:"" group:"Setting up" help:"Check the whole set-up, and forecast quota."`
 	Completion completionCmd `cmd:"" group:"Setting up" help:"Print the script that makes Tab complete commands and flags."`
 
 	Status statusCmd `cmd:"" group:"Reading snapshots" help:"Say how recent runs went, and who is missing from the latest."`

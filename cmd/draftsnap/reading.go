@@ -9,9 +9,9 @@ import (
 	"io"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
 )
 
 // reading is what a command that answers from the store runs in.

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/store"
-	"example.com/draftsnap/internal/term"
 )
 
 // readMeter is a store that counts its reads aloud on a terminal. A command

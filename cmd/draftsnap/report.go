@@ -7,8 +7,9 @@ import (
 	"os"
 	"time"
 
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
 )
 
 type reportCmd struct {
@@ -33,9 +34,9 @@ func (c *reportCmd) criteria() (report.Criteria, error) {
 		criteria.Through = min(criteria.Through, c.AsOf.through)
 	}
 	for _, given := range c.Internal {
-		domain, ok := report.ParseDomain(given)
-		if !ok {
-			return criteria, usageError{fmt.Errorf("--internal: %.80q is not a domain such as example.com", given)}
+		domain, err := draft.ParseDomain(given)
+		if err != nil {
+			return criteria, usageError{fmt.Errorf("--internal: %w", err)}
 		}
 		criteria.Internal = append(criteria.Internal, domain)
 	}

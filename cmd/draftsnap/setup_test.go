@@ -107,13 +107,10 @@ func deploy(w *world, args []string) {
 	flags.DurationVar(&d.Deadline, "deadline", d.Deadline, "")
 	flags.IntVar(&d.Outcome, "outcome", 0, "")
 	flags.IntVar(&d.Dispatches, "dispatches", d.Dispatches, "")
-	fired, unbound := flags.Bool("fired", false, ""), flags.Bool("unbound", false, "")
+	fired := flags.Bool("fired", false, "")
 	w.Check(flags.Parse(args))
 	if *fired {
 		d.Attempted = time.Now()
-	}
-	if *unbound {
-		d.BucketRoles = nil
 	}
 	for _, pair := range flags.Args() {
 		name, value, _ := strings.Cut(pair, "=")

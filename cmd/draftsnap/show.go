@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type showCmd struct {

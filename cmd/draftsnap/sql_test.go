@@ -18,10 +18,10 @@ import (
 
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/report"
+	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/sim"
 	"example.com/draftsnap/internal/simtest"
-	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
 )
 
 // sqlRow has the columns of every documented query.
@@ -121,7 +121,7 @@ func addAwkwardRuns(t *testing.T) {
 // repeatReceipts records each receipt a second time, as overlapping attempts can.
 func repeatReceipts(t *testing.T) {
 	t.Helper()
-	a := archive.New(store.NewFolder("."))
+	a := archive.New(folder.New("."))
 	for run, err := range a.Runs(t.Context()) {
 		plan, planErr := a.Plan(t.Context(), run)
 		if err := errors.Join(err, planErr); err != nil {

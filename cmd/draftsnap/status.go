@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
 )
 
 // maxListed is how many mailboxes a summary names.

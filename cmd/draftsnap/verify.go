@@ -8,8 +8,8 @@ import (
 	"io/fs"
 
 	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/report"
-	"example.com/draftsnap/internal/term"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/cli/term"
 )
 
 type verifyCmd struct {

@@ -19,6 +19,7 @@ import (
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // SignsPerMinute is a project's quota for signJwt.
@@ -105,7 +106,7 @@ func (d *Delegation) sign(ctx context.Context, user, scope string) (assertion st
 	if err != nil {
 		return "", err
 	}
-	err = fault.Cloud(ctx, fault.SigningDenied, "signing as "+d.Account, func(ctx context.Context) error {
+	err = retry.Cloud(ctx, fault.SigningDenied, "signing as "+d.Account, func(ctx context.Context) error {
 		request := &iamcredentials.SignJwtRequest{Payload: string(claims)}
 		signed, err := service.Projects.ServiceAccounts.SignJwt(d.resource(), request).Context(ctx).Do()
 		if err == nil {
@@ -134,8 +135,6 @@ func (d *Delegation) describeClient(ctx context.Context) string {
 		if err != nil {
 			return nil, err
 		}
-		ctx, stop := fault.Watch(ctx)
-		defer stop()
 		return service.Projects.ServiceAccounts.Get(d.resource()).Context(ctx).Do()
 	})
 	if account, ok := found.(*iam.ServiceAccount); ok && err == nil {

@@ -14,6 +14,7 @@ import (
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 const usersPage = 500 // the most that the Directory returns
@@ -96,7 +97,7 @@ func (d *Delegation) usersPage(ctx context.Context, service *admin.Service, gran
 	if token != "" {
 		call.PageToken(token)
 	}
-	err = fault.Cloud(ctx, fault.DirectoryFailed, doing, func(ctx context.Context) (err error) {
+	err = retry.Cloud(ctx, fault.DirectoryFailed, doing, func(ctx context.Context) (err error) {
 		page, err = call.Context(ctx).Do()
 		return err
 	})

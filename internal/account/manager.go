@@ -13,6 +13,7 @@ import (
 	"google.golang.org/api/option"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 	"example.com/draftsnap/internal/store"
 )
 
@@ -46,7 +47,7 @@ func newClient(ctx context.Context, client *http.Client) (*secretmanager.Client,
 	if err != nil {
 		return nil, fmt.Errorf("opening Secret Manager: %w", err)
 	}
-	*c.CallOptions = secretmanager.CallOptions{} // fault.Cloud does the retrying
+	*c.CallOptions = secretmanager.CallOptions{} // retry.Cloud does the retrying
 	return c, nil
 }
 
@@ -80,7 +81,7 @@ func (m *Manager) List(ctx context.Context) ([]Secret, error) {
 	for next, more := "", true; more; more = next != "" {
 		var page []*secretmanagerpb.Secret
 		token := next
-		err := fault.Cloud(ctx, fault.SecretsDenied, "listing the secrets of "+m.project, func(ctx context.Context) (err error) {
+		err := retry.Cloud(ctx, fault.SecretsDenied, "listing the secrets of "+m.project, func(ctx context.Context) (err error) {
 			page, next, err = m.listPage(ctx, token)
 			return err
 		})
@@ -103,7 +104,7 @@ func (m *Manager) name(id string) string { return m.project + "/secrets/" + id }
 func (m *Manager) Read(ctx context.Context, id string) (payload []byte, err error) {
 	doing := "reading secret " + id
 	request := &secretmanagerpb.AccessSecretVersionRequest{Name: m.name(id) + "/versions/latest"}
-	err = fault.Cloud(ctx, fault.SecretsDenied, doing, func(ctx context.Context) error {
+	err = retry.Cloud(ctx, fault.SecretsDenied, doing, func(ctx context.Context) error {
 		version, err := m.client.AccessSecretVersion(ctx, request)
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"cloud.google.com/go/secretmanager/apiv1/secretmanagerpb"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 	"example.com/draftsnap/internal/store"
 )
 
@@ -129,7 +130,7 @@ func (m *Manager) Delete(ctx context.Context, id string) error {
 
 // change makes a call for which the job's roles are not enough.
 func (m *Manager) change(ctx context.Context, doing string, op func(context.Context) error) error {
-	err := fault.Cloud(ctx, fault.SecretsDenied, doing, op)
+	err := retry.Cloud(ctx, fault.SecretsDenied, doing, op)
 	if fault.Is(err, fault.SecretsDenied) {
 		return fault.From(err).WithFix("To sign mailboxes in or out, you need roles/secretmanager.admin on %s.", m.project)
 	}

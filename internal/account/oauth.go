@@ -10,6 +10,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // The scopes that draftsnap asks for. All are read-only.
@@ -25,19 +26,17 @@ var Endpoint = oauth2.Endpoint{
 	AuthStyle: oauth2.AuthStyleInParams, // left unset, every failure is sent twice
 }
 
-// Exchange makes a request to the token endpoint, watched, retried and
+// Exchange makes a request to the token endpoint, retried and
 // classified. No error will quote any of secrets.
 func Exchange(ctx context.Context, client *http.Client, request func(context.Context) (*oauth2.Token, error), secrets ...string) (token *oauth2.Token, err error) {
-	err = fault.Retry(ctx, func() error {
-		ctx, stop := fault.Watch(context.WithValue(ctx, oauth2.HTTPClient, client))
-		defer stop()
-		token, err = request(ctx)
+	err = retry.Do(ctx, func() error {
+		token, err = request(context.WithValue(ctx, oauth2.HTTPClient, client))
 		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 			// Its Error method can print the whole reply.
 			text := fault.Quote(strings.Trim(refusal.ErrorCode+": "+refusal.ErrorDescription, ": "), secrets...)
 			return fault.New(classify(refusal), "getting a token: %s", fault.Refusal(refusal.Response.StatusCode, text))
 		} else if err != nil {
-			return fault.Network(ctx, "getting a token", err)
+			return retry.Network("getting a token", err)
 		}
 		return nil
 	})
@@ -48,7 +47,7 @@ func classify(refusal *oauth2.RetrieveError) fault.Code {
 	switch status := refusal.Response.StatusCode; {
 	case status == http.StatusTooManyRequests:
 		return fault.RateLimited
-	case fault.Transient(status):
+	case retry.Transient(status):
 		return fault.Unavailable
 	}
 	switch refusal.ErrorCode {

@@ -17,10 +17,13 @@ import (
 	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/gmail"
 	"example.com/draftsnap/internal/memory"
 	"example.com/draftsnap/internal/queue"
 	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
+	"example.com/draftsnap/internal/store/gcs"
 )
 
 // poolBytes is the memory that the mailboxes in flight share.
@@ -30,7 +33,7 @@ const poolBytes = 160 << 20
 type App struct {
 	// Settings have their defaults filled in, and folders as absolute paths.
 	Settings Settings
-	Scope    archive.Scope
+	Scope    draft.Scope
 	Quota    gmail.Quota
 	// Flags are what a suggested command needs to see the same store and
 	// secrets, each after a space.
@@ -67,11 +70,11 @@ func Open(ctx context.Context, s Settings, n Network) (*App, error) {
 
 func (a *App) openStore(ctx context.Context) (err error) {
 	if parts := bucketURL.FindStringSubmatch(a.Settings.Store); parts != nil {
-		a.Store, err = store.NewBucket(ctx, a.Cloud, parts[1], parts[2])
+		a.Store, err = gcs.New(ctx, a.Cloud, parts[1], parts[2])
 		return err
 	}
 	a.Settings.Store, err = filepath.Abs(a.Settings.Store)
-	a.Store = store.NewFolder(a.Settings.Store)
+	a.Store = folder.New(a.Settings.Store)
 	return err
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/gmail"
 	"example.com/draftsnap/internal/sim"
 )
@@ -55,7 +55,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if a.Scope != (archive.Scope{Source: archive.REST, View: archive.Metadata}) || a.Quota != (gmail.Quota{User: 15_000, Project: 1_200_000}) {
+	if a.Scope != (draft.Scope{Source: draft.REST, View: draft.Metadata}) || a.Quota != (gmail.Quota{User: 15_000, Project: 1_200_000}) {
 		t.Errorf("got %+v and %+v", a.Scope, a.Quota)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"cloud.google.com/go/auth/httptransport"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // Network is how Google is reached. The zero value is the real network with
@@ -31,6 +32,7 @@ func (n Network) Clients() (plain, cloud *http.Client) {
 	if n.Transport == nil {
 		n.Transport = &firstConnection{next: newTransport()}
 	}
+	n.Transport = retry.Timeouts(n.Transport)
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	plain = &http.Client{Transport: n.Transport, CheckRedirect: stay}
 	authorized := sync.OnceValues(func() (*http.Client, error) { return n.authorize(plain) })

@@ -18,6 +18,7 @@ import (
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/gmail"
 )
 
@@ -76,7 +77,7 @@ func FromVariables(variables map[string]string) (Settings, error) {
 // config is Settings, checked and with the defaults filled in.
 type config struct {
 	Settings
-	scope archive.Scope
+	scope draft.Scope
 	quota gmail.Quota
 	users account.Users
 }
@@ -91,15 +92,15 @@ func (s Settings) check() (config, error) {
 		}
 	}
 	c := config{Settings: s.withDefaults()}
-	c.scope = archive.Scope{Source: archive.Source(c.Source), View: archive.View(c.View), Query: c.Query}
+	c.scope = draft.Scope{Source: draft.Source(c.Source), View: draft.View(c.View), Query: c.Query}
 
 	need(c.Store != "", "STORE", "give gs://bucket[/prefix], or a folder")
 	need(c.Store == "" || bucketURL.MatchString(c.Store) || !misspeltURL.MatchString(c.Store), "STORE", "%q is neither gs://bucket[/prefix] nor a folder", c.Store)
 	need(c.Store == "" || strings.HasPrefix(c.Store, "gs://") || !onCloudRun(), "STORE", "a folder on Cloud Run is memory, and would be lost; give gs://bucket")
 	need(c.Secrets != "", "SECRETS", "give projects/ID, or a folder of token files")
 	need(projectName.MatchString(c.Secrets) || !strings.HasPrefix(c.Secrets, "projects/") && !misspeltURL.MatchString(c.Secrets), "SECRETS", "%q is neither projects/ID nor a folder", c.Secrets)
-	need(c.scope.Source == archive.MCP || c.scope.Source == archive.REST, "SOURCE", "%q is neither mcp nor rest", c.Source)
-	need(c.scope.View == archive.Metadata || c.scope.View == archive.Full, "VIEW", "%q is neither metadata nor full", c.View)
+	need(c.scope.Source == draft.MCP || c.scope.Source == draft.REST, "SOURCE", "%q is neither mcp nor rest", c.Source)
+	need(c.scope.View == draft.Metadata || c.scope.View == draft.Full, "VIEW", "%q is neither metadata nor full", c.View)
 	need(len(c.Query) <= archive.MaxQuery && utf8.ValidString(c.Query) && !strings.ContainsFunc(c.Query, unicode.IsControl), "QUERY", "give one line of at most %d bytes", archive.MaxQuery)
 	need(c.Budget >= 0, "BUDGET", "give a time such as 25m")
 	need(c.Concurrency > 0 && c.Concurrency <= maxConcurrency, "CONCURRENCY", "give a number from 1 to %d", maxConcurrency)
@@ -134,9 +135,9 @@ func (s Settings) withDefaults() Settings {
 	for _, name := range []*string{&s.Source, &s.View, &s.Delegate, &s.Admin, &s.Invoker} {
 		*name = strings.ToLower(strings.TrimSpace(*name))
 	}
-	s.Source = cmp.Or(s.Source, string(archive.MCP))
-	s.View = cmp.Or(s.View, string(archive.Metadata))
-	if archive.View(s.View) == archive.Full {
+	s.Source = cmp.Or(s.Source, string(draft.MCP))
+	s.View = cmp.Or(s.View, string(draft.Metadata))
+	if draft.View(s.View) == draft.Full {
 		s.Concurrency = cmp.Or(s.Concurrency, fullConcurrency)
 	}
 	s.Concurrency = cmp.Or(s.Concurrency, defaultConcurrency)

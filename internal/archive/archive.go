@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/store"
 )
@@ -40,7 +41,7 @@ func New(s store.Store) *Archive { return &Archive{store: s} }
 var lineOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // appendLine appends v to an NDJSON buffer.
-func appendLine[T Row | Entry | Plan | Receipt](buf *bytes.Buffer, v *T) error {
+func appendLine[T draft.Row | Entry | Plan | Receipt](buf *bytes.Buffer, v *T) error {
 	if err := json.MarshalWrite(buf, v, lineOptions); err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func appendLine[T Row | Entry | Plan | Receipt](buf *bytes.Buffer, v *T) error {
 }
 
 // decodeLines decodes the NDJSON of the named object.
-func decodeLines[T Row | Entry | Plan | Receipt](name string, data []byte) ([]T, error) {
+func decodeLines[T draft.Row | Entry | Plan | Receipt](name string, data []byte) ([]T, error) {
 	values := make([]T, bytes.Count(data, []byte("\n")))
 	for i := range values {
 		var line []byte

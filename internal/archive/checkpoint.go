@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
 )
 
@@ -36,24 +37,24 @@ func (a *Archive) Checkpoint(ctx context.Context, rows *RowSet, ids []string) er
 // Checkpointed yields the rows of a mailbox's checkpoints that were written at
 // or after since and that cover view, newest first. A checkpoint that is gone
 // or damaged is passed over: its rows can be fetched again.
-func (a *Archive) Checkpointed(ctx context.Context, mailbox string, view View, since time.Time) iter.Seq2[Row, error] {
+func (a *Archive) Checkpointed(ctx context.Context, mailbox string, view draft.View, since time.Time) iter.Seq2[draft.Row, error] {
 	prefix := checkpointsPrefix(mailbox)
-	return func(yield func(Row, error) bool) {
+	return func(yield func(draft.Row, error) bool) {
 		for name, err := range a.store.List(ctx, prefix) {
 			if err != nil {
-				yield(Row{}, err)
+				yield(draft.Row{}, err)
 				return
 			}
 			written, rest, _ := strings.Cut(strings.TrimPrefix(name, prefix), "_")
 			if !since.IsZero() && written > countdown(since) {
 				return
 			}
-			if has, _, _ := strings.Cut(rest, "_"); !View(has).Covers(view) {
+			if has, _, _ := strings.Cut(rest, "_"); !draft.View(has).Covers(view) {
 				continue
 			}
 			data, err := a.store.Read(ctx, name, 0, store.All)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				yield(Row{}, err)
+				yield(draft.Row{}, err)
 				return
 			}
 			if checkSeal(name, data) == nil && !yieldRows(name, data, yield) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
 )
 
@@ -59,7 +60,7 @@ type Plan struct {
 
 // Settings are those that must stay the same throughout a run.
 type Settings struct {
-	Scope
+	draft.Scope
 	// Accounts is a digest of the settings that say which mailboxes there are.
 	Accounts string `json:"accounts"`
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/store"
 )
@@ -30,32 +31,21 @@ const (
 	Delegated  Identity = "delegated"  // the token was asked for by address
 )
 
-// Withheld counts, by Google's reason, the drafts that it did not show.
-type Withheld map[string]int
-
-// Total returns the count over all reasons.
-func (w Withheld) Total() (n int) {
-	for _, count := range w {
-		n += count
-	}
-	return n
-}
-
 // Receipt records one try at one mailbox.
 type Receipt struct {
 	Mailbox string  `json:"mailbox"`
 	Outcome Outcome `json:"outcome"`
-	Scope
-	Drafts   int       `json:"drafts"`
-	Bytes    int64     `json:"bytes"`
-	SHA256   string    `json:"sha256,omitempty"`
-	Withheld Withheld  `json:"withheld"`
-	Identity Identity  `json:"identity,omitempty"`
-	Pages    int       `json:"pages"`
-	Calls    int       `json:"calls"`
-	Units    int       `json:"units"`
-	Started  time.Time `json:"started"`
-	Finished time.Time `json:"finished"`
+	draft.Scope
+	Drafts   int            `json:"drafts"`
+	Bytes    int64          `json:"bytes"`
+	SHA256   string         `json:"sha256,omitempty"`
+	Withheld draft.Withheld `json:"withheld"`
+	Identity Identity       `json:"identity,omitempty"`
+	Pages    int            `json:"pages"`
+	Calls    int            `json:"calls"`
+	Units    int            `json:"units"`
+	Started  time.Time      `json:"started"`
+	Finished time.Time      `json:"finished"`
 	// Reason says why the mailbox was skipped.
 	Reason string `json:"reason,omitempty"`
 	// Failure is nil unless the mailbox failed.

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+
+	"example.com/draftsnap/internal/draft"
 )
 
 // RowSet gathers one mailbox's drafts, each once and already encoded. It is
 // the only way into a snapshot, so it is where the view is enforced.
 type RowSet struct {
 	mailbox string
-	view    View
+	view    draft.View
 	rows    map[string]encodedRow
 	size    int64
 	scratch bytes.Buffer
@@ -22,22 +24,22 @@ type encodedRow struct {
 }
 
 // NewRowSet returns an empty set for a mailbox.
-func NewRowSet(mailbox string, view View) *RowSet {
+func NewRowSet(mailbox string, view draft.View) *RowSet {
 	return &RowSet{mailbox: mailbox, view: view, rows: map[string]encodedRow{}}
 }
 
 // Add adds a draft. Of two with one id it keeps the newer, or else the last.
-func (s *RowSet) Add(row Row) error {
+func (s *RowSet) Add(row draft.Row) error {
 	old, seen := s.rows[row.ID]
 	if seen {
-		had, _ := ParseDate(old.date)
-		if has, _ := ParseDate(row.Date); has.Before(had) {
+		had, _ := draft.ParseDate(old.date)
+		if has, _ := draft.ParseDate(row.Date); has.Before(had) {
 			return nil
 		}
 	}
 	row.Mailbox = s.mailbox
-	if s.view != Full {
-		row.Content = Content{}
+	if s.view != draft.Full {
+		row.Content = draft.Content{}
 	}
 	s.scratch.Reset()
 	if err := appendLine(&s.scratch, &row); err != nil {

@@ -9,16 +9,17 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
 )
 
 // Ref points to a mailbox's snapshot in some run.
 type Ref struct {
-	Run    RunID  `json:"run"`
-	Bytes  int64  `json:"bytes"`
-	SHA256 string `json:"sha256"`
-	Source Source `json:"source"`
-	View   View   `json:"view"`
+	Run    RunID        `json:"run"`
+	Bytes  int64        `json:"bytes"`
+	SHA256 string       `json:"sha256"`
+	Source draft.Source `json:"source"`
+	View   draft.View   `json:"view"`
 }
 
 // Commit stores rows as the snapshot of r's mailbox, and returns r completed.
@@ -55,8 +56,8 @@ func (a *Archive) carriedReceipt(ctx context.Context, run RunID, mailbox string)
 
 // Rows yields the drafts of a snapshot in order of id, once its bytes have
 // passed their checksum. A snapshot that is gone is fs.ErrNotExist.
-func (a *Archive) Rows(ctx context.Context, mailbox string, ref Ref) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
+func (a *Archive) Rows(ctx context.Context, mailbox string, ref Ref) iter.Seq2[draft.Row, error] {
+	return func(yield func(draft.Row, error) bool) {
 		if ref.SHA256 == digest() {
 			return // no drafts, and no need to ask
 		}
@@ -66,7 +67,7 @@ func (a *Archive) Rows(ctx context.Context, mailbox string, ref Ref) iter.Seq2[R
 			err = damaged(name, "does not match the checksum in its receipt")
 		}
 		if err != nil {
-			yield(Row{}, err)
+			yield(draft.Row{}, err)
 			return
 		}
 		yieldRows(name, data, yield)
@@ -74,11 +75,11 @@ func (a *Archive) Rows(ctx context.Context, mailbox string, ref Ref) iter.Seq2[R
 }
 
 // yieldRows decodes rows one at a time, and reports whether to go on.
-func yieldRows(name string, data []byte, yield func(Row, error) bool) bool {
+func yieldRows(name string, data []byte, yield func(draft.Row, error) bool) bool {
 	for line := range bytes.Lines(data) {
-		var row Row
+		var row draft.Row
 		if json.Unmarshal(line, &row) != nil {
-			yield(Row{}, damaged(name, "has a line that cannot be read"))
+			yield(draft.Row{}, damaged(name, "has a line that cannot be read"))
 			return false
 		}
 		if !yield(row, nil) {

@@ -14,7 +14,8 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/draft"
+	"example.com/draftsnap/internal/store/folder"
 )
 
 // keptStore is a folder with an object of every kind.
@@ -29,11 +30,11 @@ type keptStore struct {
 func newKeptStore(t *testing.T, retentionDays int) *keptStore {
 	t.Helper()
 	s := &keptStore{dir: t.TempDir()}
-	s.Archive = archive.New(store.NewFolder(s.dir))
+	s.Archive = archive.New(folder.New(s.dir))
 	entries := []archive.Entry{{Mailbox: "empty@example.com"}, {Mailbox: "o'neil@example.com"}, {Mailbox: "gone@example.com"}, {Mailbox: "late@example.com"}}
 	for _, age := range []int{40, 20, 1} {
 		p := &archive.Plan{Run: archive.NewRunID(time.Now().AddDate(0, 0, -age), 1), RetentionDays: retentionDays}
-		p.Scope = archive.Scope{Source: archive.MCP, View: archive.Metadata}
+		p.Scope = draft.Scope{Source: draft.MCP, View: draft.Metadata}
 		succeed(t, s.CreatePlan(t.Context(), p, entries))
 		b, err := s.Claim(t.Context(), p, 0, false)
 		succeed(t, err)
@@ -42,7 +43,7 @@ func newKeptStore(t *testing.T, retentionDays int) *keptStore {
 			rows := archive.NewRowSet(m.Mailbox, p.View)
 			for n := range i {
 				id := fmt.Sprint("r-", age+n)
-				succeed(t, errors.Join(rows.Add(archive.Row{ID: id}), s.Checkpoint(t.Context(), rows, []string{id})))
+				succeed(t, errors.Join(rows.Add(draft.Row{ID: id}), s.Checkpoint(t.Context(), rows, []string{id})))
 			}
 			m.Receipt, err = s.Commit(t.Context(), p.Run, archive.Receipt{Mailbox: m.Mailbox, Scope: p.Scope}, rows)
 			succeed(t, err)
@@ -67,7 +68,7 @@ func succeed(t *testing.T, err error) {
 // names returns the objects whose names contain part.
 func (s *keptStore) names(t *testing.T, part string) (names []string) {
 	t.Helper()
-	for name, err := range store.NewFolder(s.dir).List(t.Context(), "") {
+	for name, err := range folder.New(s.dir).List(t.Context(), "") {
 		succeed(t, err)
 		if strings.Contains(name, part) {
 			names = append(names, name)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
 )
 
@@ -152,7 +153,7 @@ func checkRows(name string, data []byte, r *Receipt) error {
 	if digest(data) != r.SHA256 {
 		return damaged(name, "does not match the checksum in its receipt")
 	}
-	rows, err := decodeLines[Row](name, data)
+	rows, err := decodeLines[draft.Row](name, data)
 	if err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func checkRows(name string, data []byte, r *Receipt) error {
 			return damaged(name, "has a draft of another mailbox")
 		case i > 0 && row.ID <= rows[i-1].ID:
 			return damaged(name, "has a draft twice or out of order")
-		case r.View != Full && row.Content != Content{}:
+		case r.View != draft.Full && row.Content != draft.Content{}:
 			return damaged(name, "has a subject or body, which its view leaves out")
 		}
 	}

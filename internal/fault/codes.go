@@ -96,3 +96,6 @@ var policies = map[Code]policy{
 // Shared reports whether the failure is fatal for every mailbox that uses the
 // same OAuth client or delegation.
 func (c Code) Shared() bool { return policies[c].shared }
+
+// Passing reports whether a short wait may cure the failure.
+func (c Code) Passing() bool { return policies[c].retry == now }

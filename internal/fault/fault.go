@@ -5,10 +5,12 @@ package fault
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Error is a classified failure. Its message is safe to store and to log.
@@ -17,6 +19,8 @@ type Error struct {
 	Message string
 	// Status is the HTTP status with which a Google Cloud API refused, or 0.
 	Status int
+	// RetryAfter is how long the server asked to be left alone, or 0.
+	RetryAfter time.Duration
 
 	fix string // if not empty, stands for the code's own
 }
@@ -78,4 +82,9 @@ func Explain(err error, mailbox, flags string) Failure {
 	p := policies[e.Code]
 	fix := strings.ReplaceAll(cmp.Or(e.fix, p.fix), "{login}", login)
 	return Failure{Code: e.Code, Message: e.Message, Fix: fix, Retryable: p.retry != never}
+}
+
+// Cut reports whether err only says that the work was told to stop.
+func Cut(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }

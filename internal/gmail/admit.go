@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 // admit waits for all that a call needs: the mailbox's turn, and quota. The
@@ -32,7 +32,7 @@ func (s *Session) awaitTurn(ctx context.Context) error {
 	if s.Memory.Overdrawn() {
 		return nil
 	}
-	if p := s.client.Pacer; p.lanes != nil && s.client.Source == archive.MCP && !s.inLane && s.Usage().Calls >= p.laneAfter {
+	if p := s.client.Pacer; p.lanes != nil && s.client.Source == draft.MCP && !s.inLane && s.Usage().Calls >= p.laneAfter {
 		if err := p.lanes.Acquire(ctx, 1); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // Parallel is the most calls in flight for one mailbox.
@@ -20,7 +21,7 @@ type request struct {
 	url    string
 	header http.Header
 	body   []byte
-	units  int
+	cost   Cost
 	// resumed is set when the call follows a page that was served.
 	resumed bool
 	// page is set when the caller will hold what was decoded until the next page.
@@ -33,7 +34,7 @@ type request struct {
 // call sends r until it succeeds or cannot.
 func (s *Session) call(ctx context.Context, r request) error {
 	var tokenErr error // has had its own retries
-	err := fault.Retry(ctx, func() error {
+	err := retry.Do(ctx, func() error {
 		for refused := ""; ; {
 			var access string
 			if access, tokenErr = s.tokens.Token(ctx, refused); tokenErr != nil {
@@ -66,14 +67,14 @@ func (s *Session) send(ctx context.Context, r request, access string) (err error
 		return err
 	}
 	defer func() { s.releaseSlot(err) }()
-	replied, err := s.admit(ctx, r.units)
+	replied, err := s.admit(ctx, r.cost.Units)
 	if err != nil {
 		return err
 	}
 	defer replied()
 	start := time.Now()
 	err = s.roundTrip(ctx, r, access)
-	used := Usage{Calls: 1, Units: r.units}
+	used := Usage{Calls: 1, Units: r.cost.Units}
 	if err != nil {
 		used.Lost = time.Since(start)
 	}
@@ -94,7 +95,7 @@ func (s *Session) releaseSlot(err error) {
 }
 
 func (s *Session) roundTrip(ctx context.Context, r request, access string) error {
-	ctx, stop := fault.Watch(ctx)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	req, err := http.NewRequestWithContext(ctx, r.method, r.url, bytes.NewReader(r.body))
 	if err != nil {
@@ -104,7 +105,7 @@ func (s *Session) roundTrip(ctx context.Context, r request, access string) error
 	req.Header.Set("Authorization", "Bearer "+access)
 	resp, err := s.client.HTTP.Do(req)
 	if err != nil {
-		return fault.Network(ctx, r.name, err)
+		return retry.Network(r.name, err)
 	}
 	defer resp.Body.Close()
 
@@ -118,7 +119,7 @@ func (s *Session) roundTrip(ctx context.Context, r request, access string) error
 	if errors.Is(err, errTooLarge) {
 		return fault.New(fault.OverLimit, "%s: the reply is over %d MiB", r.name, MaxReply>>20)
 	} else if err != nil {
-		return fault.Network(ctx, r.name, err)
+		return retry.Network(r.name, err)
 	}
 	switch err := r.decode(resp.StatusCode, message); {
 	case errors.Is(err, errMalformed):

@@ -13,6 +13,7 @@ import (
 	"testing/iotest"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -29,7 +30,7 @@ func checkPage(t *testing.T, status int, body []byte, page Page, err error) {
 		return
 	}
 	if status != http.StatusOK || !bytes.HasSuffix(bytes.TrimSpace(body), []byte("}")) ||
-		slices.ContainsFunc(page.Drafts, func(r archive.Row) bool { return r.ID == "" }) {
+		slices.ContainsFunc(page.Drafts, func(r draft.Row) bool { return r.ID == "" }) {
 		t.Errorf("HTTP %d %q gave the page %+v", status, body, page)
 	}
 	for reason, n := range page.Withheld {
@@ -82,7 +83,7 @@ func FuzzStream(f *testing.F) {
 	})
 }
 
-func fromRaw(raw string) (row archive.Row, err error) {
+func fromRaw(raw string) (row draft.Row, err error) {
 	message := restMessage{Raw: base64.URLEncoding.EncodeToString([]byte(raw))}
 	err = message.fill(&row)
 	return row, err
@@ -93,7 +94,7 @@ const latinMessage = "To: a@example.org\r\nSubject: =?iso-8859-1?Q?Gr=FC=DFe?=\r
 	"--b\r\nContent-Type: text/html; charset=unknown\r\n\r\n<p>\r\n--b--\r\n"
 
 func TestRawMessages(t *testing.T) {
-	for raw, want := range map[string]archive.Content{
+	for raw, want := range map[string]draft.Content{
 		latinMessage:               {Subject: "Grüße", PlaintextBody: "schön", HTMLBody: "<p>"},
 		"Subject: s\n\nbody":       {Subject: "s", PlaintextBody: "body"},
 		"Subject: no body\r\n":     {Subject: "no body"},
@@ -112,10 +113,10 @@ func FuzzMessage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		row, err := fromRaw(raw)
 		if err == nil {
-			err = archive.NewRowSet("ana@example.com", archive.Full).Add(row)
+			err = archive.NewRowSet("ana@example.com", draft.Full).Add(row)
 		}
-		if err != nil || slices.Contains(Recipients(raw), "") {
-			t.Errorf("%v; recipients %q", err, Recipients(raw))
+		if err != nil || slices.Contains(draft.ParseHeader(raw), "") {
+			t.Errorf("%v; recipients %q", err, draft.ParseHeader(raw))
 		}
 	})
 }

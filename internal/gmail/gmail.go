@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/memory"
 )
 
 // Client holds what all mailboxes share.
 type Client struct {
-	archive.Scope
+	draft.Scope
 	// HTTP adds no credentials and follows no redirects.
 	HTTP   *http.Client
 	Pacer  *Pacer
@@ -39,8 +39,8 @@ type Gate interface {
 // Page is one reply of a listing.
 type Page struct {
 	// Drafts from source rest have only their ids; Get gives the rest.
-	Drafts   []archive.Row
-	Withheld archive.Withheld
+	Drafts   []draft.Row
+	Withheld draft.Withheld
 	// Next is empty on the last page, and only there.
 	Next string
 }
@@ -90,10 +90,20 @@ func (s *Session) Close() {
 
 // Page returns the page with the given token, or the first for "".
 func (s *Session) Page(ctx context.Context, token string) (Page, error) {
-	if s.client.Source == archive.REST {
+	if s.client.Source == draft.REST {
 		return s.list(ctx, token)
 	}
 	return s.listDrafts(ctx, token)
+}
+
+// GoneError is Gmail's word that a draft is no longer one.
+type GoneError struct{ Fate draft.Fate }
+
+func (*GoneError) Error() string { return "the draft is gone" }
+
+// Get asks for one draft by its id. If it is gone, the error is a *GoneError.
+func (s *Session) Get(ctx context.Context, id string) (draft.Row, error) {
+	return s.get(ctx, id)
 }
 
 // Usage returns what the session has spent so far.

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -33,7 +33,7 @@ var (
 		"io.modelcontextprotocol/protocolVersion": "` + mcpVersion + `",
 		"io.modelcontextprotocol/clientInfo": {"name": "draftsnap", "version": "1"},
 		"io.modelcontextprotocol/clientCapabilities": {}}`)
-	mcpViews = map[archive.View]string{archive.Metadata: "DRAFT_VIEW_METADATA_ONLY", archive.Full: "DRAFT_VIEW_FULL"}
+	mcpViews = map[draft.View]string{draft.Metadata: "DRAFT_VIEW_METADATA_ONLY", draft.Full: "DRAFT_VIEW_FULL"}
 )
 
 type toolCall struct {
@@ -67,7 +67,7 @@ func (s *Session) listDrafts(ctx context.Context, token string) (page Page, err 
 		}
 		err = s.call(ctx, request{
 			name: mcpTool, method: http.MethodPost, url: mcpURL, header: mcpHeader, body: body,
-			units: ListDraftsUnits, resumed: token != "", page: true,
+			cost: ListDraftsCost, resumed: token != "", page: true,
 			decode: func(status int, body []byte) (err error) {
 				page, err = decodeToolReply(status, body)
 				return err

@@ -11,7 +11,7 @@ import (
 	"github.com/emersion/go-message"
 	_ "github.com/emersion/go-message/charset" // for bodies and subjects that are not UTF-8
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 // restMessage is a draft's message, in format metadata or raw.
@@ -29,7 +29,7 @@ type restMessage struct {
 }
 
 // fill gives row the date, the recipients and, from format raw, the content.
-func (m *restMessage) fill(row *archive.Row) error {
+func (m *restMessage) fill(row *draft.Row) error {
 	if ms, err := strconv.ParseInt(m.InternalDate, 10, 64); err == nil {
 		row.Date = time.UnixMilli(ms).UTC().Format(time.RFC3339)
 	}
@@ -56,14 +56,14 @@ func (m *restMessage) fill(row *archive.Row) error {
 	return nil
 }
 
-func addRecipients(row *archive.Row, header, value string) {
+func addRecipients(row *draft.Row, header, value string) {
 	switch strings.ToLower(header) {
 	case "to":
-		row.To = append(row.To, Recipients(value)...)
+		row.To = append(row.To, draft.ParseHeader(value)...)
 	case "cc":
-		row.Cc = append(row.Cc, Recipients(value)...)
+		row.Cc = append(row.Cc, draft.ParseHeader(value)...)
 	case "bcc":
-		row.Bcc = append(row.Bcc, Recipients(value)...)
+		row.Bcc = append(row.Bcc, draft.ParseHeader(value)...)
 	}
 }
 
@@ -72,7 +72,7 @@ const maxNesting = 32
 // readBodies collects the text parts that are not attachments. A draft may be
 // ill-formed for good, so what can be read of it is kept, and it never fails
 // its mailbox.
-func readBodies(row *archive.Row, entity *message.Entity, depth int) {
+func readBodies(row *draft.Row, entity *message.Entity, depth int) {
 	if disposition, _, _ := entity.Header.ContentDisposition(); disposition == "attachment" || depth > maxNesting {
 		return
 	}

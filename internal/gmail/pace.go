@@ -44,10 +44,10 @@ func NewPacer(q Quota, workers int) *Pacer {
 	share := q.Project / max(workers, 1)
 	if q.Daily == 0 {
 		// A page takes time too: count on no more than 100 a minute from one mailbox.
-		const fastest = 100 * ListDraftsUnits
+		fastest := 100 * ListDraftsCost.Units
 		p.lanes = semaphore.NewWeighted(int64(max(share/min(cmp.Or(q.User, fastest), fastest), 1)))
 		// So 200 mailboxes spend about a minute's quota before they take lanes.
-		p.laneAfter = max(share/ListDraftsUnits/200, 1)
+		p.laneAfter = max(share/ListDraftsCost.Units/200, 1)
 	}
 	if workers == 0 {
 		p.project = semaphore.NewWeighted(int64(share))
@@ -56,7 +56,7 @@ func NewPacer(q Quota, workers int) *Pacer {
 	// A worker's place in the queue passes from instance to instance, and its
 	// window cannot follow. An even drip needs no memory. The margin is for
 	// calls that bunch up on the way.
-	p.drip = rate.NewLimiter(rate.Limit(0.97*float64(share)/60), ListDraftsUnits)
+	p.drip = rate.NewLimiter(rate.Limit(0.97*float64(share)/60), ListDraftsCost.Units)
 	return p
 }
 

@@ -31,7 +31,7 @@ func TestNoMinuteSeesMoreThanTheLimit(t *testing.T) {
 					random, user := rand.New(rand.NewPCG(seed, caller)), fmt.Sprint(caller/2)
 					pause := func() time.Duration { return time.Duration(random.Int64N(int64(5 * time.Second))) }
 					for range 30 {
-						units := []int{ListUnits, GetFullUnits, ListDraftsUnits}[random.IntN(3)]
+						units := []int{ListCost.Units, GetFullCost.Units, ListDraftsCost.Units}[random.IntN(3)]
 						ctx, cancel := context.WithTimeout(t.Context(), 20*pause()) // some give up waiting
 						if replied, _, err := pacer.take(ctx, user, units); err == nil {
 							time.Sleep(pause())

@@ -8,13 +8,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 // pagePayload is the result of list_drafts.
 type pagePayload struct {
-	Drafts         []archive.Row `json:"drafts"`
-	NextPageToken  *string       `json:"nextPageToken"`
+	Drafts         []draft.Row `json:"drafts"`
+	NextPageToken  *string     `json:"nextPageToken"`
 	OmittedContent *struct {
 		Counts []struct {
 			Reason string `json:"reason"`
@@ -44,7 +44,7 @@ func (p *pagePayload) page() (Page, error) {
 	if p.OmittedContent == nil {
 		return page, nil
 	}
-	page.Withheld = archive.Withheld{}
+	page.Withheld = draft.Withheld{}
 	for _, omitted := range p.OmittedContent.Counts {
 		if omitted.Count == nil {
 			continue // Google leaves out a zero

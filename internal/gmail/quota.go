@@ -6,18 +6,26 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
-// What Google charges. It says that these may change, so they stand only here.
-const (
-	ListDraftsUnits    = 600
-	ListDraftsRequests = 10    // of the project's free daily requests
-	ListDraftsDollars  = 0.002 // on the paid tier
-	ListUnits          = 5
-	GetUnits           = 20
-	GetFullUnits       = 60
+// Cost is what one call spends, whether it succeeds or not.
+type Cost struct {
+	Units int // of the quotas by the minute
+	Daily int // of the project's free daily requests
+}
 
+// What Google charges. It says that these may change, so they stand only here.
+var (
+	ListDraftsCost = Cost{Units: 600, Daily: 10}
+	GetDraftCost   = Cost{Units: 45, Daily: 1}
+	ListCost       = Cost{Units: 5}
+	GetCost        = Cost{Units: 20}
+	GetFullCost    = Cost{Units: 60}
+)
+
+// The most drafts that a page holds.
+const (
 	MCPPageSize  = 50
 	RESTPageSize = 500
 )
@@ -30,22 +38,22 @@ type Quota struct {
 }
 
 // DailyCalls returns how many calls of list_drafts a day allows, or 0 for any.
-func (q Quota) DailyCalls() int { return q.Daily / ListDraftsRequests }
+func (q Quota) DailyCalls() int { return q.Daily / ListDraftsCost.Daily }
 
 // ParseQuota reads "off", or pairs such as "user=15000,daily=0" that replace
 // Google's standard limits for the source.
-func ParseQuota(s string, source archive.Source) (Quota, error) {
+func ParseQuota(s string, source draft.Source) (Quota, error) {
 	if s = strings.ToLower(strings.TrimSpace(s)); s == "off" {
 		return Quota{}, nil
 	}
-	q, dearest := Quota{User: 15_000, Project: 1_200_000, Daily: 5_000}, ListDraftsUnits
-	if source == archive.REST {
-		q.User, dearest = 6_000, GetFullUnits
+	q, dearest := Quota{User: 15_000, Project: 1_200_000, Daily: 5_000}, ListDraftsCost.Units
+	if source == draft.REST {
+		q.User, dearest = 6_000, GetFullCost.Units
 	}
 	limits := map[string]struct {
 		value *int
 		least int
-	}{"user": {&q.User, dearest}, "project": {&q.Project, dearest}, "daily": {&q.Daily, ListDraftsRequests}}
+	}{"user": {&q.User, dearest}, "project": {&q.Project, dearest}, "daily": {&q.Daily, ListDraftsCost.Daily}}
 	for pair := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		key, value, _ := strings.Cut(pair, "=")
 		limit, known := limits[key]
@@ -58,7 +66,7 @@ func ParseQuota(s string, source archive.Source) (Quota, error) {
 		}
 		*limit.value = n
 	}
-	if source == archive.REST {
+	if source == draft.REST {
 		q.Daily = 0
 	}
 	return q, nil

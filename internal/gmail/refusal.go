@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // refusal is an error that Google reported, in any of its shapes.
@@ -78,7 +79,7 @@ var causes = []struct {
 
 // classify is the one place where an error from either source gets its code.
 // resumed says that the same arguments have worked on an earlier page.
-func (r *refusal) classify(source archive.Source, resumed bool) fault.Code {
+func (r *refusal) classify(source draft.Source, resumed bool) fault.Code {
 	for _, cause := range causes {
 		if slices.ContainsFunc(cause.phrases, r.says) {
 			return cause.code
@@ -88,7 +89,7 @@ func (r *refusal) classify(source archive.Source, resumed bool) fault.Code {
 	case r.code == mcpNeedsApproval:
 		return fault.ApprovalRequired
 	case r.unauthenticated() && !resumed: // even with a fresh token
-		if source == archive.REST { // which asks for no agent mark
+		if source == draft.REST { // which asks for no agent mark
 			return fault.TokenRevoked
 		}
 		return fault.NotAgentClient
@@ -96,7 +97,7 @@ func (r *refusal) classify(source archive.Source, resumed bool) fault.Code {
 		return fault.RateLimited
 	case r.is(http.StatusForbidden, rpcPermissionDenied):
 		return fault.PermissionDenied
-	case fault.Transient(r.status), fault.Transient(r.code), r.is(jsonrpcInternal, rpcInternal, rpcUnavailable, rpcDeadlineExceeded):
+	case retry.Transient(r.status), retry.Transient(r.code), r.is(jsonrpcInternal, rpcInternal, rpcUnavailable, rpcDeadlineExceeded):
 		return fault.Unavailable
 	case resumed:
 		return fault.GmailError

@@ -44,12 +44,10 @@ func (m *meteredReader) Read(p []byte) (int, error) {
 		if m.read > MaxReply {
 			return 0, errTooLarge
 		}
-		fault.Pause(m.ctx)
 		if err := m.lease.Grow(m.ctx, owed*replyWeight); err != nil {
 			return 0, err
 		}
 		m.paid = m.read
-		fault.Expect(m.ctx, 0)
 	}
 	n, err := m.source.Read(p)
 	m.read += int64(n)

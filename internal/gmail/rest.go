@@ -2,14 +2,13 @@ package gmail
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 const draftsURL = "https://gmail.googleapis.com/gmail/v1/users/me/drafts"
@@ -22,8 +21,8 @@ type restDraft struct {
 	Message restMessage `json:"message"`
 }
 
-func (d *restDraft) ids() archive.Row {
-	return archive.Row{ID: d.ID, ThreadID: d.Message.ThreadID, MessageID: d.Message.ID}
+func (d *restDraft) ids() draft.Row {
+	return draft.Row{ID: d.ID, ThreadID: d.Message.ThreadID, MessageID: d.Message.ID}
 }
 
 // list calls drafts.list.
@@ -37,7 +36,7 @@ func (s *Session) list(ctx context.Context, token string) (page Page, err error)
 	}
 	err = s.call(ctx, request{
 		name: "drafts.list", method: http.MethodGet, url: draftsURL + "?" + params.Encode(), header: restHeader,
-		units: ListUnits, resumed: token != "",
+		cost: ListCost, resumed: token != "",
 		decode: func(status int, body []byte) (err error) {
 			page, err = decodeList(status, body)
 			return err
@@ -66,7 +65,7 @@ func decodeList(status int, body []byte) (Page, error) {
 	}
 	payload := pagePayload{NextPageToken: reply.NextPageToken, Unknown: reply.Unknown}
 	if reply.Drafts != nil || reply.Estimate != nil {
-		payload.Drafts = make([]archive.Row, len(reply.Drafts))
+		payload.Drafts = make([]draft.Row, len(reply.Drafts))
 	}
 	for i := range reply.Drafts {
 		payload.Drafts[i] = reply.Drafts[i].ids()
@@ -74,22 +73,19 @@ func decodeList(status int, body []byte) (Page, error) {
 	return payload.page()
 }
 
-// ErrGone is Gmail's word that a draft was sent or deleted since it was listed.
-var ErrGone = errors.New("the draft is gone")
-
-// Get returns a draft that source rest listed, or ErrGone.
-func (s *Session) Get(ctx context.Context, id string) (row archive.Row, err error) {
+// get calls drafts.get.
+func (s *Session) get(ctx context.Context, id string) (row draft.Row, err error) {
 	// The masks keep the snippet from being sent at all.
-	format, field, units := "metadata", "payload/headers", GetUnits
-	if s.client.View == archive.Full {
-		format, field, units = "raw", "raw", GetFullUnits
+	format, field, cost := "metadata", "payload/headers", GetCost
+	if s.client.View == draft.Full {
+		format, field, cost = "raw", "raw", GetFullCost
 	}
 	params := url.Values{
 		"format": {format}, "fields": {"id,message(id,threadId,internalDate," + field + ")"}, "prettyPrint": {"false"},
 	}
 	err = s.call(ctx, request{
 		name: "drafts.get", method: http.MethodGet, url: draftsURL + "/" + url.PathEscape(id) + "?" + params.Encode(),
-		header: restHeader, units: units, resumed: true,
+		header: restHeader, cost: cost, resumed: true,
 		decode: func(status int, body []byte) (err error) {
 			row, err = decodeDraft(status, body, id)
 			return err
@@ -98,20 +94,20 @@ func (s *Session) Get(ctx context.Context, id string) (row archive.Row, err erro
 	return row, err
 }
 
-func decodeDraft(status int, body []byte, id string) (archive.Row, error) {
+func decodeDraft(status int, body []byte, id string) (draft.Row, error) {
 	var reply struct {
 		restDraft
 		Error *errorBody `json:"error"`
 	}
 	switch err := decode(body, &reply); {
 	case status == http.StatusNotFound && reply.Error != nil: // Gmail's own word, not a proxy's
-		return archive.Row{}, ErrGone
+		return draft.Row{}, &GoneError{Fate: draft.Unknown}
 	case status != http.StatusOK || reply.Error != nil:
-		return archive.Row{}, reply.Error.refusal(status)
+		return draft.Row{}, reply.Error.refusal(status)
 	case err != nil:
-		return archive.Row{}, err
+		return draft.Row{}, err
 	case reply.ID != id || reply.Message.ID == "":
-		return archive.Row{}, badReply("the reply is not the draft that was asked for")
+		return draft.Row{}, badReply("the reply is not the draft that was asked for")
 	}
 	row := reply.ids()
 	return row, reply.Message.fill(&row)

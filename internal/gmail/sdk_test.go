@@ -11,7 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/memory"
 	"example.com/draftsnap/internal/sim"
@@ -24,19 +24,19 @@ func (fixedToken) Token(context.Context, string) (string, error) { return "token
 // The simulator and the client come from one reading of MCP. The official SDK
 // is another.
 func TestAgainstTheOfficialSDK(t *testing.T) {
-	type draft struct {
+	type wireDraft struct {
 		ID string `json:"id"`
 	}
 	type page struct {
-		Drafts []draft `json:"drafts,omitempty"`
-		Next   string  `json:"nextPageToken,omitempty"`
+		Drafts []wireDraft `json:"drafts,omitempty"`
+		Next   string      `json:"nextPageToken,omitempty"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "gmail"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "list_drafts"},
 		func(_ context.Context, _ *mcp.CallToolRequest, in toolArguments) (*mcp.CallToolResult, page, error) {
 			switch in.PageToken {
 			case "":
-				return nil, page{Drafts: []draft{{fmt.Sprint(in.PageSize, " ", in.View, " ", in.Query)}}, Next: "last"}, nil
+				return nil, page{Drafts: []wireDraft{{fmt.Sprint(in.PageSize, " ", in.View, " ", in.Query)}}, Next: "last"}, nil
 			case "last":
 				return nil, page{}, nil
 			}
@@ -48,7 +48,7 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: asJSON, DisableLocalhostProtection: true}))
 		defer web.Close()
 		client := &Client{
-			Scope: archive.Scope{Source: archive.MCP, View: archive.Metadata, Query: `to:"ü"`},
+			Scope: draft.Scope{Source: draft.MCP, View: draft.Metadata, Query: `to:"ü"`},
 			HTTP:  &http.Client{Transport: sim.Loopback(web.Listener.Addr().String())}, Pacer: NewPacer(Quota{}, 0), Memory: memory.NewPool(1 << 20),
 		}
 		session := client.Open("ana@example.com", fixedToken{}, nil)

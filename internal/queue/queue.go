@@ -14,6 +14,7 @@ import (
 	"google.golang.org/api/option"
 
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
 
 // deadline is the longest that Cloud Tasks will wait for a reply.
@@ -52,7 +53,7 @@ func (q *Queue) Enqueue(ctx context.Context, body []byte, delay time.Duration) e
 	if delay > 0 {
 		task.ScheduleTime = time.Now().Add(delay).UTC().Format(time.RFC3339)
 	}
-	err := fault.Cloud(ctx, fault.QueueFailed, "adding a task to "+q.name, func(ctx context.Context) error {
+	err := retry.Cloud(ctx, fault.QueueFailed, "adding a task to "+q.name, func(ctx context.Context) error {
 		_, err := q.tasks.Create(q.name, &cloudtasks.CreateTaskRequest{Task: task}).Context(ctx).Do()
 		return err
 	})

@@ -21,8 +21,6 @@ type Deployment struct {
 	Variables map[string]string
 	State     string
 	Timeout   time.Duration
-	// BucketRoles are those that the bucket's policy gives to Runtime.
-	BucketRoles []string
 
 	// JobState is empty if there is no Scheduler job.
 	JobState, Schedule, Target string
@@ -42,8 +40,7 @@ func (g *Google) Deploy(variables map[string]string) *Deployment {
 	defer g.mu.Unlock()
 	g.deployment = &Deployment{
 		Variables: variables, State: "ACTIVE", Timeout: 26 * time.Minute,
-		BucketRoles: []string{"roles/storage.objectCreator", "roles/storage.objectViewer"},
-		JobState:    "ENABLED", Schedule: "0 3 * * *", Target: FunctionURL + "/", Deadline: 30 * time.Minute,
+		JobState: "ENABLED", Schedule: "0 3 * * *", Target: FunctionURL + "/", Deadline: 30 * time.Minute,
 		QueueState: "RUNNING", Dispatches: 4,
 	}
 	return g.deployment
@@ -99,18 +96,6 @@ func queueGet(c *Call, d *Deployment) Reply {
 		return APIError(http.StatusNotFound, "notFound", "Queue does not exist.")
 	}
 	return JSON(http.StatusOK, fmt.Sprintf(`{"name":%q,"state":%q,"rateLimits":{"maxConcurrentDispatches":%d}}`, Queue, d.QueueState, d.Dispatches))
-}
-
-func bucketPolicy(_ *Call, d *Deployment) Reply {
-	type binding struct {
-		Role    string   `json:"role"`
-		Members []string `json:"members"`
-	}
-	bindings := []binding{{"roles/storage.legacyBucketOwner", []string{"projectOwner:" + Project}}}
-	for _, role := range d.BucketRoles {
-		bindings = append(bindings, binding{role, []string{"serviceAccount:" + Runtime}})
-	}
-	return JSON(http.StatusOK, `{"kind":"storage#policy","bindings":`+string(encode(bindings))+`}`)
 }
 
 func (g *Google) bucketPermissions(c *Call) Reply {

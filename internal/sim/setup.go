@@ -15,7 +15,6 @@ const (
 	FunctionList      Op = "functions.list"
 	JobGet            Op = "jobs.get"
 	QueueGet          Op = "queues.get"
-	BucketPolicy      Op = "buckets.getIamPolicy"
 	BucketPermissions Op = "buckets.testIamPermissions"
 )
 
@@ -45,6 +44,5 @@ func (g *Google) routeSetUp() {
 	g.route("GET cloudfunctions.googleapis.com/v2/projects/{project}/locations/-/functions", FunctionList, g.onDeployment(functionList))
 	g.route("GET cloudscheduler.googleapis.com/v1/projects/{project}/locations/{location}/jobs/draftsnap", JobGet, g.onDeployment(jobGet))
 	g.route("GET cloudtasks.googleapis.com/v2/projects/{project}/locations/{location}/queues/{queue}", QueueGet, g.onDeployment(queueGet))
-	g.route("GET storage.googleapis.com/storage/v1/b/{bucket}/iam", BucketPolicy, g.onDeployment(bucketPolicy))
 	g.route("GET storage.googleapis.com/storage/v1/b/{bucket}/iam/testPermissions", BucketPermissions, cloud(g.bucketPermissions))
 }

@@ -1,4 +1,5 @@
-// Package store keeps create-only objects in Cloud Storage or in a folder.
+// Package store says what a place for create-only objects must do. Packages gcs
+// and folder, beneath it, are the two places.
 package store
 
 import (
@@ -50,9 +51,11 @@ func Size(parts ...[]byte) (n int64) {
 	return n
 }
 
-// write sends many small parts to w in few calls.
-func write(w io.Writer, parts [][]byte) error {
-	buf := bufio.NewWriterSize(w, int(min(Size(parts...)+1, 64<<10)))
+const writeBuffer = 64 << 10
+
+// Write sends many small parts to w in few calls.
+func Write(w io.Writer, parts [][]byte) error {
+	buf := bufio.NewWriterSize(w, int(min(Size(parts...)+1, writeBuffer)))
 	for _, p := range parts {
 		if _, err := buf.Write(p); err != nil {
 			return err

@@ -15,15 +15,17 @@ import (
 
 	"example.com/draftsnap/internal/simtest"
 	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
+	"example.com/draftsnap/internal/store/gcs"
 )
 
 // each runs one behavioural test on every kind of store.
 func each(t *testing.T, test func(*testing.T, store.Store)) {
 	t.Helper()
-	t.Run("folder", func(t *testing.T) { test(t, store.NewFolder(filepath.Join(t.TempDir(), "new"))) })
+	t.Run("folder", func(t *testing.T) { test(t, folder.New(filepath.Join(t.TempDir(), "new"))) })
 	t.Run("bucket", func(t *testing.T) {
 		_, client := simtest.New(t).Network.Clients()
-		bucket, err := store.NewBucket(t.Context(), client, simtest.Bucket, "/a prefix/")
+		bucket, err := gcs.New(t.Context(), client, simtest.Bucket, "/a prefix/")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -143,7 +145,7 @@ func TestFolderIsPrivateAndClosed(t *testing.T) {
 		t.Skip("no permission bits")
 	}
 	parent := t.TempDir()
-	create(t, store.NewFolder(filepath.Join(parent, "store")), "../../dir/name", "body")
+	create(t, folder.New(filepath.Join(parent, "store")), "../../dir/name", "body")
 	if entries, _ := os.ReadDir(parent); len(entries) != 1 {
 		t.Errorf("beside the store: %v", entries)
 	}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/draftsnap/internal/account"
-	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 // bareVariable makes this program the bare loop, so that its CPU is counted alone.
@@ -60,8 +60,8 @@ func bareMailbox(ctx context.Context, file string) error {
 		reply, err := post[struct {
 			Result struct {
 				Page struct {
-					Drafts []archive.Row `json:"drafts"`
-					Next   string        `json:"nextPageToken"`
+					Drafts []draft.Row `json:"drafts"`
+					Next   string      `json:"nextPageToken"`
 				} `json:"structuredContent"`
 			} `json:"result"`
 		}](ctx, "https://gmailmcp.googleapis.com/mcp/v1", call, header)

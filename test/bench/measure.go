@@ -18,7 +18,7 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
 	"example.com/draftsnap/internal/sim"
-	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
 	"example.com/draftsnap/test/rig"
 )
 
@@ -85,7 +85,7 @@ func (w *workload) measure(ctx context.Context, programs rig.Programs, through d
 }
 
 func countObjects(ctx context.Context, dir string) (n int) {
-	for _, err := range store.NewFolder(filepath.Join(dir, "store")).List(ctx, "") {
+	for _, err := range folder.New(filepath.Join(dir, "store")).List(ctx, "") {
 		if err == nil {
 			n++
 		}

@@ -18,7 +18,7 @@ import (
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/sim"
 	"example.com/draftsnap/internal/simtest"
-	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
 )
 
 func verify(t *testing.T, a *archive.Archive) {
@@ -53,7 +53,7 @@ func describe(t *testing.T, a *archive.Archive) (lines []string) {
 				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Drafts, " ", r.Withheld))
 				for row, err := range a.Rows(t.Context(), m.Mailbox, r.Ref(run)) {
 					must(err)
-					lines = append(lines, fmt.Sprint(row))
+					lines = append(lines, fmt.Sprintf("{%s %s %s %s %v %v %v %s %v}", row.Mailbox, row.ID, row.ThreadID, row.MessageID, row.To, row.Cc, row.Bcc, row.Date, row.Content))
 				}
 			}
 		}
@@ -62,7 +62,7 @@ func describe(t *testing.T, a *archive.Archive) (lines []string) {
 }
 
 func TestVersion1IsReadWhole(t *testing.T) {
-	a := archive.New(store.NewFolder("testdata/v1"))
+	a := archive.New(folder.New("testdata/v1"))
 	verify(t, a)
 	want := []string{
 		"20270103T120001Z-f99e9f rest full",

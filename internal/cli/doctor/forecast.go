@@ -1,0 +1,131 @@
+package doctor
+
+import (
+	"fmt"
+	"time"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/deployed"
+	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
+	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/gmail"
+)
+
+// load is the size of one run.
+type load struct {
+	mailboxes int
+	// unmeasured mailboxes were never listed, and count as one page.
+	unmeasured int
+	pages      int
+	longest    int // pages of one mailbox
+}
+
+func measure(entries []archive.Entry, last *run, scope draft.Scope) load {
+	size := gmail.MCPPageSize
+	if scope.Source == draft.REST {
+		size = gmail.RESTPageSize
+	}
+	l := load{mailboxes: len(entries)}
+	for _, e := range entries {
+		pages := last.pages(e.Mailbox, scope.Source, size)
+		if pages == 0 {
+			l.unmeasured++
+		}
+		l.pages, l.longest = l.pages+max(pages, 1), max(l.longest, pages, 1)
+	}
+	return l
+}
+
+// pages returns a mailbox's length on a source, or 0 if r, which may be nil, cannot tell.
+func (r *run) pages(mailbox string, source draft.Source, size int) int {
+	switch {
+	case r == nil:
+		return 0
+	case r.plan.Source == source:
+		return r.mailboxes[mailbox].pages
+	case r.mailboxes[mailbox].exported:
+		return max(1, (r.mailboxes[mailbox].drafts+size-1)/size)
+	}
+	return 0
+}
+
+func (d *Doctor) runsPerDay(job *deployed.Job) int {
+	if job == nil || d.RunsPerDay > 0 {
+		return max(d.RunsPerDay, 1)
+	}
+	runs, err := job.RunsPerDay(time.Now())
+	if err != nil {
+		d.Report(checkQuota.warn("cannot count the runs in %q, and assumes one a day", job.Schedule).fix("Give --runs-per-day N."))
+		return 1
+	}
+	return runs
+}
+
+func (d *Doctor) forecast(l load, runsPerDay int) {
+	units := gmail.ListCost.Units
+	if d.App.Scope.Source == draft.MCP {
+		units = gmail.ListDraftsCost.Units
+		d.Report(d.dailyCalls(l, runsPerDay))
+	} else {
+		d.Report(d.dailyUnits(l, runsPerDay))
+	}
+	d.duration(l, units)
+}
+
+// daily words an amount that each run spends.
+func (l load) daily(amount int, one, many string, runsPerDay int) string {
+	about := "about"
+	if l.unmeasured > 0 {
+		about = "at least"
+	}
+	return fmt.Sprintf("%s %s a day (%s, %s, %s a day)", about, term.Count(amount*runsPerDay, one, many),
+		mailboxCount(l.mailboxes), term.Count(l.pages, "page", "pages"), term.Count(runsPerDay, "run", "runs"))
+}
+
+func (d *Doctor) dailyCalls(l load, runsPerDay int) Finding {
+	calls, free := l.pages*runsPerDay, d.App.Quota.DailyCalls()
+	need := l.daily(l.pages, "call", "calls", runsPerDay)
+	switch {
+	case free == 0:
+		return checkQuota.ok("%s, with no daily cap", need)
+	case calls > free:
+		f := checkQuota.fail("%s exceeds the %s free calls, so mailboxes will miss runs", need, term.Number(free))
+		f.Code = fault.DailyQuota
+		return f.fix("Set DRAFTSNAP_SOURCE=rest, which has no daily cap, or run less often. Or move to Google's paid tier, and set DRAFTSNAP_QUOTA=daily=0.")
+	case calls > free*8/10:
+		return checkQuota.warn("%s is close to the %s free calls, which retries and sign-ins spend too", need, term.Number(free)).
+			fix("Before it grows, set DRAFTSNAP_SOURCE=rest, which has no daily cap.")
+	}
+	return checkQuota.ok("%s, of the %s free calls", need, term.Number(free))
+}
+
+func (d *Doctor) dailyUnits(l load, runsPerDay int) Finding {
+	get := gmail.GetCost.Units
+	if d.App.Scope.View == draft.Full {
+		get = gmail.GetFullCost.Units
+	}
+	return checkQuota.ok("%s and %d for each new or edited draft, with no daily cap", l.daily(l.pages*gmail.ListCost.Units, "unit", "units", runsPerDay), get)
+}
+
+// duration warns if the quota by the minute keeps one attempt from finishing.
+func (d *Doctor) duration(l load, pageUnits int) {
+	s, quota := d.App.Settings, d.App.Quota
+	if d.Function == nil && s.Budget == 0 {
+		return
+	}
+	// The first minute's units need no wait.
+	wait := func(pages, limit int) time.Duration {
+		if limit == 0 {
+			return 0
+		}
+		return time.Duration((pages*pageUnits-1)/limit) * time.Minute
+	}
+	if one := wait(l.longest, quota.User); one >= d.budget() {
+		d.Report(checkQuota.fail("a mailbox of %s needs over %v, and an attempt has %v", term.Count(l.longest, "page", "pages"), one, d.budget()).
+			fix("%s", fault.Explain(fault.New(fault.TooBig, ""), "", "").Fix))
+	} else if all := wait(l.pages, quota.Project); all >= d.budget() && s.Queue == "" {
+		d.Report(checkQuota.warn("the project's quota makes a run last over %v, and an attempt has %v", all, d.budget()).
+			fix("Spread the run over Cloud Tasks: ./deploy.sh --fan-out"))
+	}
+}

@@ -1,0 +1,235 @@
+package report_test
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/draft"
+	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/store"
+	"example.com/draftsnap/internal/store/folder"
+)
+
+const (
+	ana = "ana@example.com"
+	bo  = "bo@example.com"
+	day = 24 * time.Hour
+)
+
+// start is the time of every story's first run.
+var start = time.Date(2027, time.March, 1, 3, 0, 0, 0, time.UTC)
+
+// tester is what testing.T, testing.B and rapid.T have in common.
+type tester interface {
+	Context() context.Context
+	Fatal(...any)
+	Helper()
+}
+
+// story writes one run a day through the archive, as the job would.
+type story struct {
+	t       tester
+	store   *watchedStore
+	archive *archive.Archive
+	// Scope and Narrowed apply to the runs from now on.
+	draft.Scope
+	Narrowed bool
+
+	now  time.Time
+	runs []archive.RunID
+	last map[[2]string]archive.Ref // by query and mailbox
+}
+
+// turn is how one mailbox fares in a run.
+type turn struct {
+	mailbox  string
+	outcome  archive.Outcome
+	rows     []draft.Row
+	withheld draft.Withheld
+}
+
+func exported(mailbox string, rows ...draft.Row) turn {
+	return turn{mailbox: mailbox, outcome: archive.Exported, rows: rows}
+}
+
+func failed(mailbox string) turn { return turn{mailbox: mailbox, outcome: archive.Failed} }
+
+func (u turn) withholding(n int) turn {
+	u.withheld = draft.Withheld{"CONFIDENTIAL": n}
+	return u
+}
+
+func row(id string, to ...string) draft.Row {
+	return draft.Row{ID: id, ThreadID: "t", MessageID: "m", To: to, Date: start.Format(time.RFC3339)}
+}
+
+func newStory(tb testing.TB) *story {
+	tb.Helper()
+	return storyIn(tb, folder.New(tb.TempDir()))
+}
+
+func storyIn(t tester, s store.Store) *story {
+	watched := &watchedStore{Store: s}
+	return &story{
+		t: t, store: watched, archive: archive.New(watched), now: start, last: map[[2]string]archive.Ref{},
+		Scope: draft.Scope{Source: draft.MCP, View: draft.Metadata},
+	}
+}
+
+func (s *story) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *story) run(turns ...turn) archive.RunID {
+	ctx := s.t.Context()
+	plan := &archive.Plan{Run: archive.NewRunID(s.now, 1), Settings: archive.Settings{Scope: s.Scope}, Narrowed: s.Narrowed}
+	entries := make([]archive.Entry, len(turns))
+	for i, u := range turns {
+		entries[i] = archive.Entry{Mailbox: u.mailbox, History: archive.History{Tried: s.now, Pages: 1, Last: s.last[[2]string{s.Query, u.mailbox}]}}
+		if u.outcome == archive.Skipped {
+			entries[i].Skipped = "suspended"
+		} else {
+			plan.Mailboxes++
+		}
+	}
+	s.check(s.archive.CreatePlan(ctx, plan, entries))
+	for _, b := range archive.NewBatches(entries) {
+		for i := range b.Mailboxes {
+			b.Mailboxes[i].Receipt, b.Mailboxes[i].Unrecorded = s.take(plan.Run, turns[b.Index*archive.BatchSize+i]), true
+		}
+		s.check(s.archive.Record(ctx, plan.Run, b))
+	}
+	s.now, s.runs = s.now.Add(day), append(s.runs, plan.Run)
+	return plan.Run
+}
+
+// take leaves the snapshot of a turn, if it has one, and returns its receipt.
+func (s *story) take(run archive.RunID, u turn) *archive.Receipt {
+	r := archive.Receipt{
+		Mailbox: u.mailbox, Outcome: u.outcome, Scope: s.Scope, Withheld: u.withheld,
+		Identity: archive.Delegated, Pages: 1, Calls: 1, Started: s.now, Finished: s.now,
+	}
+	if u.outcome == archive.Failed {
+		r.Failure = new(fault.Explain(fault.New(fault.TokenRevoked, "invalid_grant"), u.mailbox, ""))
+	}
+	if u.outcome != archive.Exported {
+		return &r
+	}
+	rows := archive.NewRowSet(u.mailbox, s.View)
+	for _, row := range u.rows {
+		s.check(rows.Add(row))
+	}
+	stored, err := s.archive.Commit(s.t.Context(), run, r, rows)
+	s.check(err)
+	s.last[[2]string{s.Query, u.mailbox}] = stored.Ref(run)
+	return stored
+}
+
+func (s *story) reader() *report.Reader {
+	r, err := report.Open(s.t.Context(), s.archive, "")
+	s.check(err)
+	return r
+}
+
+func (s *story) diffs(w report.Window) (diffs []*report.Diff) {
+	r := s.reader()
+	pairing, err := r.Pair(s.t.Context(), w)
+	s.check(err)
+	for d, err := range r.Diffs(s.t.Context(), pairing.Pairs) {
+		s.check(err)
+		diffs = append(diffs, d)
+	}
+	return diffs
+}
+
+// criteria are those of an audit an hour after the last run.
+func (s *story) criteria() report.Criteria {
+	return report.Criteria{Through: report.Through(s.now.Add(time.Hour - day)), MaxAge: 2 * day, OlderThan: 30 * day, Top: 10}
+}
+
+func (s *story) audit(c report.Criteria) *report.Audit {
+	a, err := s.reader().Audit(s.t.Context(), c)
+	s.check(err)
+	return a
+}
+
+// spoil replaces the first object under prefix with other bytes.
+func (s *story) spoil(prefix string) {
+	for name, err := range s.store.List(s.t.Context(), prefix) {
+		s.check(err)
+		s.check(s.store.Delete(s.t.Context(), name))
+		s.check(s.store.Create(s.t.Context(), name, "", []byte("spoilt\n")))
+		return
+	}
+	s.t.Fatal("nothing is under", prefix)
+}
+
+func (s *story) forget(mailbox string) {
+	held, err := s.archive.Holdings(s.t.Context(), mailbox)
+	s.check(err)
+	s.check(s.archive.Forget(s.t.Context(), held))
+}
+
+// fleet returns a night of n mailboxes with 20 drafts each. Every mailbox has
+// changed since the night before, and one in a hundred has always failed.
+func fleet(n, night int) []turn {
+	turns := make([]turn, n)
+	for i := range turns {
+		if turns[i] = exported(fmt.Sprintf("user%04d@example.com", i)); i%100 == 99 {
+			turns[i].outcome = archive.Failed
+		}
+		for j := night; j < night+20; j++ {
+			id := uint64(i*1000+j) * 0x9e3779b97f4a7c15
+			turns[i].rows = append(turns[i].rows, draft.Row{
+				ID: fmt.Sprint("r-", id>>1), ThreadID: fmt.Sprintf("%016x", id), MessageID: fmt.Sprintf("%016x", id),
+				To: []string{fmt.Sprintf("user%04d@example.com", id%5000)}, Cc: []string{fmt.Sprintf("desk@partner%d.example", id%400%(1+id>>56))}[:j%3/2],
+				Date: start.Add(-time.Duration(id>>20%9000) * time.Hour).Format(time.RFC3339),
+			})
+		}
+	}
+	return turns
+}
+
+// watchedStore notes what is read and listed.
+type watchedStore struct {
+	store.Store
+	mu       sync.Mutex
+	requests []string
+}
+
+func (w *watchedStore) note(request string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.requests = append(w.requests, request)
+}
+
+func (w *watchedStore) Read(ctx context.Context, name string, offset, length int64) ([]byte, error) {
+	w.note("read " + name)
+	return w.Store.Read(ctx, name, offset, length)
+}
+
+func (w *watchedStore) List(ctx context.Context, prefix string) iter.Seq2[string, error] {
+	w.note("list " + prefix)
+	return w.Store.List(ctx, prefix)
+}
+
+// count returns how many requests since the last count start with prefix.
+func (w *watchedStore) count(prefix string) (n int) {
+	for _, request := range w.requests {
+		if strings.HasPrefix(request, prefix) {
+			n++
+		}
+	}
+	w.requests = nil
+	return n
+}

@@ -1,0 +1,81 @@
+package report_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
+)
+
+func TestStatusAlarms(t *testing.T) {
+	tests := map[string]struct {
+		tell func(*story)
+		want []string
+	}{
+		"an old failure is over": {func(s *story) {
+			s.run(failed(ana))
+			s.run(exported(ana), turn{mailbox: bo, outcome: archive.Skipped})
+		}, nil},
+		"pending": {func(s *story) {
+			s.run(exported(ana))
+			s.run(exported(ana), turn{mailbox: bo, outcome: archive.Pending})
+		}, []string{"incomplete: it has 1 of 2 mailboxes"}},
+		"a narrowed run does not hide a failure or a dead schedule": {func(s *story) {
+			s.run(exported(ana), failed(bo))
+			s.Narrowed = true
+			s.run(exported(ana))
+		}, []string{"incomplete", "is 25 hours old, and --max-age is 2 hours"}},
+		"nor do many": {func(s *story) {
+			s.run(exported(ana), failed(bo))
+			s.Narrowed = true
+			for range 60 {
+				s.run(exported(ana))
+			}
+		}, []string{"None of the last 51 runs is of all mailboxes"}},
+		"a filtered run is not judged": {func(s *story) {
+			s.Query = "to:x"
+			s.run(exported(ana))
+		}, []string{`No recent run has the query ""`}},
+		"a forgotten snapshot is not missed": {func(s *story) {
+			s.run(exported(ana))
+			s.run(exported(ana))
+			s.forget(ana)
+		}, nil},
+		"a deleted snapshot is": {func(s *story) {
+			s.run(exported(ana))
+			s.check(s.store.Delete(t.Context(), archive.SnapshotName(s.run(exported(ana)), ana)))
+		}, []string{"incomplete"}},
+		"damage": {func(s *story) {
+			s.run(exported(ana))
+			s.run(exported(ana))
+			s.spoil("runs/plans/")
+		}, []string{"cannot be read"}},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			s.now = time.Now().Add(-25 * time.Hour)
+			test.tell(s)
+			status, err := s.reader().Status(t.Context(), 1, 2*time.Hour)
+			s.check(err)
+			if !slices.EqualFunc(status.Alarms, test.want, strings.Contains) {
+				t.Errorf("got %q, want %q", status.Alarms, test.want)
+			}
+		})
+	}
+}
+
+func TestSpan(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"36h": 36 * time.Hour, "7d": 7 * day, "1.5d": 36 * time.Hour, "2w": 14 * day, "0": 0,
+		"": -1, "7": -1, "d": -1, "-1d": -1, "NaNd": -1, "1e9w": -1, "soon": -1,
+	} {
+		got := report.Span(-1)
+		if err := got.UnmarshalText([]byte(text)); time.Duration(got) != want || (err != nil) != (want < 0) {
+			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
+)
+
+// Span is a length of time that can also be given in days or weeks.
+type Span time.Duration
+
+// UnmarshalText reads a span such as 36h, 7d or 2w.
+func (s *Span) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
+		if number, ok := strings.CutSuffix(string(text), suffix); ok {
+			n, bad := strconv.ParseFloat(number, 64)
+			if n *= float64(unit); bad == nil && math.Abs(n) < math.MaxInt64 {
+				d, err = time.Duration(n), nil
+			}
+		}
+	}
+	if err != nil || d < 0 {
+		return fmt.Errorf("%.40q is not a length of time such as 36h, 7d or 2w", text)
+	}
+	*s = Span(d)
+	return nil
+}
+
+// String rounds down to a unit that a person would use.
+func (s Span) String() string {
+	switch d := time.Duration(s); {
+	case d >= 2*day:
+		return days(int(d / day))
+	case d >= 2*time.Hour:
+		return term.Count(int(d/time.Hour), "hour", "hours")
+	case d >= 2*time.Minute:
+		return term.Count(int(d/time.Minute), "minute", "minutes")
+	default:
+		return term.Count(int(max(d, 0)/time.Second), "second", "seconds")
+	}
+}
+
+// When returns the minute of a run.
+func When(run archive.RunID) string { return minute(run.Time()) }
+
+// Reasons spells out a count of withheld drafts, as in "2 CONFIDENTIAL, 1 SPAM".
+func Reasons(w draft.Withheld) string {
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(w)) {
+		parts = append(parts, term.Number(w[reason])+" "+reason)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+func days(n int) string         { return term.Count(n, "day", "days") }
+func drafts(n int) string       { return term.Count(n, "draft", "drafts") }
+func mailboxes(n int) string    { return term.Count(n, "mailbox", "mailboxes") }

@@ -1,0 +1,82 @@
+// Package draft says what a draft is: its row, the views of it, its recipients,
+// and what changed between two lists of drafts.
+package draft
+
+import "time"
+
+// Source is the Gmail interface that drafts are read through.
+type Source string
+
+// The sources.
+const (
+	MCP  Source = "mcp"
+	REST Source = "rest"
+)
+
+// View says which fields of a draft are kept.
+type View string
+
+// The views.
+const (
+	Metadata View = "metadata"
+	Full     View = "full"
+)
+
+// Covers reports whether rows of view v have every field that other needs.
+func (v View) Covers(other View) bool { return v == other || v == Full }
+
+// Scope is what a snapshot can see. Two snapshots of different scopes differ
+// even when the mailbox does not.
+type Scope struct {
+	Source Source `json:"source"`
+	View   View   `json:"view"`
+	Query  string `json:"query"`
+}
+
+// Row is one draft, under Google's field names. Its fields are the allow-list:
+// nothing else that Gmail sends can be stored.
+type Row struct {
+	Mailbox   string   `json:"mailbox"`
+	ID        string   `json:"id"`
+	ThreadID  string   `json:"threadId"`
+	MessageID string   `json:"messageId,omitempty"`
+	To        []string `json:"toRecipients"`
+	Cc        []string `json:"ccRecipients"`
+	Bcc       []string `json:"bccRecipients"`
+	Date      string   `json:"date,omitempty"`
+	Content
+	// Incomplete is set when the message could not be read whole.
+	Incomplete bool `json:"incomplete,omitzero"`
+}
+
+// Content is the part of a draft that only the full view keeps.
+type Content struct {
+	Subject       string `json:"subject,omitempty"`
+	PlaintextBody string `json:"plaintextBody,omitempty"`
+	HTMLBody      string `json:"htmlBody,omitempty"`
+}
+
+// Withheld counts, by Google's reason, the drafts that it did not show.
+type Withheld map[string]int
+
+// Total returns the count over all reasons.
+func (w Withheld) Total() (n int) {
+	for _, count := range w {
+		n += count
+	}
+	return n
+}
+
+// ParseDate reads a row's date, a day or a timestamp. It reports false for one
+// that is absent, unreadable, or not after the start of 1970.
+func ParseDate(date string) (time.Time, bool) {
+	layout := time.RFC3339
+	if len(date) == len(time.DateOnly) {
+		layout = time.DateOnly
+	}
+	t, err := time.Parse(layout, date)
+	if err != nil || t.Unix() <= 0 {
+		return time.Time{}, false
+	}
+	return t, true
+}
