@@ -18,6 +18,8 @@ type Accounts struct {
 	Secrets Secrets
 	// Delegation is nil without DRAFTSNAP_DELEGATE.
 	Delegation *Delegation
+	// Exclude holds the lower-case addresses that are skipped, however they are reached.
+	Exclude []string
 	// HTTP reaches Google's token endpoint. It adds no credentials.
 	HTTP *http.Client
 }
@@ -47,7 +49,16 @@ func (a *Accounts) List(ctx context.Context) ([]archive.Entry, error) {
 		}
 		return strings.Compare(a.Secret, b.Secret)
 	})
-	return slices.CompactFunc(entries, func(a, b archive.Entry) bool { return a.Mailbox == b.Mailbox }), nil
+	entries = slices.CompactFunc(entries, func(a, b archive.Entry) bool { return a.Mailbox == b.Mailbox })
+	for _, mailbox := range a.Exclude {
+		i, found := slices.BinarySearchFunc(entries, mailbox, func(e archive.Entry, mailbox string) int {
+			return strings.Compare(e.Mailbox, mailbox)
+		})
+		if found {
+			entries[i].Skipped = "excluded"
+		}
+	}
+	return entries, nil
 }
 
 // Open returns the grant for a mailbox that List gave. It asks for no token yet.

@@ -2,51 +2,18 @@ package account
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
-	"unicode"
 
 	admin "google.golang.org/api/admin/directory/v1"
 	"google.golang.org/api/option"
 
-	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/retry"
 )
 
 const usersPage = 500 // the most that the Directory returns
-
-// Users says which mailboxes delegation reads. The zero value is nobody.
-type Users struct {
-	// Directory is set when the users are those who match Query, or all users.
-	Directory bool
-	Query     string
-	Typed     []string
-}
-
-var directoryQuery = regexp.MustCompile(`^[\w.]+\s*(=|:|[<>]=?\s*\d)`)
-
-// ParseUsers reads "all", a Directory query, or a list of addresses.
-func ParseUsers(s string) (Users, error) {
-	switch s = strings.TrimSpace(s); {
-	case strings.EqualFold(s, "all"):
-		return Users{Directory: true}, nil
-	case directoryQuery.MatchString(s):
-		return Users{Directory: true, Query: s}, nil
-	}
-	var users Users
-	for field := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
-		mailbox, err := address.Parse(field)
-		if err != nil {
-			return Users{}, fmt.Errorf("%w; give all, a Directory query such as orgUnitPath=/Sales, or a list of addresses", err)
-		}
-		users.Typed = append(users.Typed, mailbox)
-	}
-	return users, nil
-}
 
 // list returns the delegated mailboxes: all of them, or an error.
 func (d *Delegation) list(ctx context.Context, client *http.Client) ([]archive.Entry, error) {

@@ -103,7 +103,10 @@ func (*GoneError) Error() string { return "the draft is gone" }
 
 // Get asks for one draft by its id. If it is gone, the error is a *GoneError.
 func (s *Session) Get(ctx context.Context, id string) (draft.Row, error) {
-	return s.get(ctx, id)
+	if s.client.Source == draft.REST {
+		return s.get(ctx, id, nil)
+	}
+	return s.getDraft(ctx, id)
 }
 
 // Usage returns what the session has spent so far.

@@ -2,7 +2,9 @@ package gmail
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -17,112 +19,174 @@ const (
 	mcpURL     = "https://gmailmcp.googleapis.com/mcp/v1"
 	mcpVersion = "2026-07-28"
 	mcpMethod  = "tools/call"
-	mcpTool    = "list_drafts"
 	mcpCallID  = 1
 )
 
+// The tools.
+const (
+	listTool = "list_drafts"
+	getTool  = "get_draft"
+)
+
+// pageDivisor takes a page that is too large to read from 50 drafts to 7, and then to 1.
+const pageDivisor = 7
+
 var (
-	mcpHeader = http.Header{
-		"Accept":               {"application/json, text/event-stream"},
-		"Content-Type":         {"application/json"},
-		"Mcp-Protocol-Version": {mcpVersion},
-		"Mcp-Method":           {mcpMethod},
-		"Mcp-Name":             {mcpTool},
-	}
 	mcpMeta = jsontext.Value(`{
 		"io.modelcontextprotocol/protocolVersion": "` + mcpVersion + `",
 		"io.modelcontextprotocol/clientInfo": {"name": "draftsnap", "version": "1"},
 		"io.modelcontextprotocol/clientCapabilities": {}}`)
-	mcpViews = map[draft.View]string{draft.Metadata: "DRAFT_VIEW_METADATA_ONLY", draft.Full: "DRAFT_VIEW_FULL"}
+	listViews  = map[draft.View]string{draft.Metadata: "DRAFT_VIEW_METADATA_ONLY", draft.Full: "DRAFT_VIEW_FULL"}
+	getFormats = map[draft.View]string{draft.Metadata: "METADATA_ONLY", draft.Full: "FULL_CONTENT"}
 )
 
-type toolCall struct {
-	JSONRPC string     `json:"jsonrpc"`
-	ID      int        `json:"id"`
-	Method  string     `json:"method"`
-	Params  toolParams `json:"params"`
+type toolCall[Arguments any] struct {
+	JSONRPC string                `json:"jsonrpc"`
+	ID      int                   `json:"id"`
+	Method  string                `json:"method"`
+	Params  toolParams[Arguments] `json:"params"`
 }
 
-type toolParams struct {
+type toolParams[Arguments any] struct {
 	Name      string         `json:"name"`
-	Arguments toolArguments  `json:"arguments"`
+	Arguments Arguments      `json:"arguments"`
 	Meta      jsontext.Value `json:"_meta"`
 }
 
-type toolArguments struct {
+type listArguments struct {
 	PageSize  int    `json:"pageSize"`
 	PageToken string `json:"pageToken,omitempty"`
 	Query     string `json:"query,omitempty"`
 	View      string `json:"view"`
 }
 
-// listDrafts calls the tool. A page too large to read is asked for again in
-// smaller pieces: 50 drafts, then 7, then 1.
+type getArguments struct {
+	DraftID       string `json:"draftId"`
+	MessageFormat string `json:"messageFormat"`
+}
+
+func toolRequest[Arguments any](tool string, arguments Arguments, cost Cost) (request, error) {
+	header := http.Header{
+		"Accept":               {"application/json, text/event-stream"},
+		"Content-Type":         {"application/json"},
+		"Mcp-Protocol-Version": {mcpVersion},
+		"Mcp-Method":           {mcpMethod},
+		"Mcp-Name":             {tool},
+	}
+	body, err := json.Marshal(toolCall[Arguments]{"2.0", mcpCallID, mcpMethod, toolParams[Arguments]{tool, arguments, mcpMeta}})
+	return request{name: tool, method: http.MethodPost, url: mcpURL, header: header, body: body, cost: cost}, err
+}
+
+// listDrafts calls list_drafts. A page too large to read is asked for again in
+// smaller pieces.
 func (s *Session) listDrafts(ctx context.Context, token string) (page Page, err error) {
-	for ; ; s.pageSize /= 7 {
-		arguments := toolArguments{s.pageSize, token, s.client.Query, mcpViews[s.client.View]}
-		body, err := json.Marshal(toolCall{"2.0", mcpCallID, mcpMethod, toolParams{mcpTool, arguments, mcpMeta}})
+	for {
+		r, err := toolRequest(listTool, listArguments{s.pageSize, token, s.client.Query, listViews[s.client.View]}, ListDraftsCost)
 		if err != nil {
 			return Page{}, err
 		}
-		err = s.call(ctx, request{
-			name: mcpTool, method: http.MethodPost, url: mcpURL, header: mcpHeader, body: body,
-			cost: ListDraftsCost, resumed: token != "", page: true,
-			decode: func(status int, body []byte) (err error) {
-				page, err = decodeToolReply(status, body)
-				return err
-			},
-		})
+		r.resumed = token != ""
+		r.page = true
+		r.decode = func(status int, body []byte) (err error) {
+			page, err = decodeToolPage(status, body)
+			return err
+		}
+		err = s.call(ctx, r)
 		if !fault.Is(err, fault.OverLimit) || s.pageSize == 1 {
 			return page, err
 		}
+		s.pageSize /= pageDivisor
 	}
 }
 
+// getDraft calls get_draft.
+func (s *Session) getDraft(ctx context.Context, id string) (row draft.Row, err error) {
+	r, err := toolRequest(getTool, getArguments{id, getFormats[s.client.View]}, GetDraftCost)
+	if err != nil {
+		return draft.Row{}, err
+	}
+	r.resumed = true
+	r.decode = func(status int, body []byte) (err error) {
+		row, err = decodeToolDraft(status, body, id)
+		return err
+	}
+	err = s.call(ctx, r)
+	return row, err
+}
+
+func decodeToolPage(status int, body []byte) (Page, error) {
+	payload, err := decodeToolReply[pagePayload](status, body)
+	if err != nil {
+		return Page{}, err
+	}
+	return payload.page()
+}
+
+func decodeToolDraft(status int, body []byte, id string) (draft.Row, error) {
+	found, err := decodeToolReply[mcpDraft](status, body)
+	if no, ok := errors.AsType[*refusal](err); ok && no.notFound() {
+		return draft.Row{}, &GoneError{Fate: draft.Unknown}
+	}
+	if err != nil {
+		return draft.Row{}, err
+	}
+	if found.ID != id {
+		return draft.Row{}, badReply("the reply is not the draft that was asked for")
+	}
+	if err := checkLiving(found.LabelIDs); err != nil {
+		return draft.Row{}, err
+	}
+	return found.row(), nil
+}
+
 // toolReply is what a good reply needs. It leaves out the text content, which
-// may repeat the whole page.
-type toolReply struct {
+// may repeat the whole payload.
+type toolReply[Payload any] struct {
 	ID     int        `json:"id"`
 	Error  *errorBody `json:"error"`
 	Result struct {
-		ResultType        string       `json:"resultType"`
-		IsError           bool         `json:"isError"`
-		StructuredContent *pagePayload `json:"structuredContent"`
+		ResultType        string   `json:"resultType"`
+		IsError           bool     `json:"isError"`
+		StructuredContent *Payload `json:"structuredContent"`
 		Meta              struct {
 			Error *errorBody `json:"google.com/error"`
 		} `json:"_meta"`
 	} `json:"result"`
 }
 
-func decodeToolReply(status int, body []byte) (Page, error) {
-	var reply toolReply
+// decodeToolReply returns a tool's structured content, or else its text read as such.
+func decodeToolReply[Payload any](status int, body []byte) (*Payload, error) {
+	var reply toolReply[Payload]
 	err := decode(body, &reply)
-	switch result := &reply.Result; {
+	result := &reply.Result
+	switch {
 	case reply.Error != nil:
-		return Page{}, reply.Error.refusal(status)
+		return nil, reply.Error.refusal(status)
 	case result.ResultType == "input_required":
-		return Page{}, fault.New(fault.ApprovalRequired, "%s: Google wants a person to approve the call", mcpTool)
+		return nil, fault.New(fault.ApprovalRequired, "Google wants a person to approve the call")
 	case status != http.StatusOK, result.IsError, result.Meta.Error != nil:
 		no := result.Meta.Error.refusal(status)
-		// Under an error status the text is the error, unless it looks like a page.
+		// Under an error status the text is the error, unless it looks like drafts.
 		text := textContent(body)
-		if text != "" && !strings.Contains(text, `"drafts"`) && (result.IsError || status >= http.StatusBadRequest) {
+		if text != "" && !holdsDrafts.MatchString(text) && (result.IsError || status >= http.StatusBadRequest) {
 			no.text, no.reasons = text, no.reasons+" "+no.text
 		}
-		return Page{}, no
+		return nil, no
 	case err != nil:
-		return Page{}, err
+		return nil, err
 	case reply.ID != mcpCallID, result.ResultType != "" && result.ResultType != "complete":
-		return Page{}, badReply("the reply is not the answer to the call")
+		return nil, badReply("the reply is not the answer to the call")
 	case result.StructuredContent != nil:
-		return result.StructuredContent.page()
+		return result.StructuredContent, nil
 	}
-	var payload *pagePayload
+	var payload *Payload
 	if decode([]byte(textContent(body)), &payload) != nil || payload == nil {
-		return Page{}, badReply("the reply holds no page of drafts")
+		return nil, badReply("the reply holds no drafts")
 	}
-	return payload.page()
+	return payload, nil
 }
+
+var holdsDrafts = regexp.MustCompile(`"(drafts|id)"`)
 
 // textContent returns the text of a tool's result, if it has any.
 func textContent(body []byte) string {

@@ -16,10 +16,11 @@ import (
 
 // restMessage is a draft's message, in format metadata or raw.
 type restMessage struct {
-	ID           string `json:"id"`
-	ThreadID     string `json:"threadId"`
-	InternalDate string `json:"internalDate"` // epoch milliseconds
-	Raw          string `json:"raw"`
+	ID           string   `json:"id"`
+	ThreadID     string   `json:"threadId"`
+	LabelIDs     []string `json:"labelIds"`
+	InternalDate string   `json:"internalDate"` // epoch milliseconds
+	Raw          string   `json:"raw"`
 	Payload      struct {
 		Headers []struct {
 			Name  string `json:"name"`

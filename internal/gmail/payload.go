@@ -11,10 +11,32 @@ import (
 	"example.com/draftsnap/internal/draft"
 )
 
+// mcpDraft is a draft as the MCP tools give it.
+type mcpDraft struct {
+	ID            string   `json:"id"`
+	ThreadID      string   `json:"threadId"`
+	MessageID     string   `json:"messageId"`
+	LabelIDs      []string `json:"labelIds"`
+	To            []string `json:"toRecipients"`
+	Cc            []string `json:"ccRecipients"`
+	Bcc           []string `json:"bccRecipients"`
+	Date          string   `json:"date"`
+	Subject       string   `json:"subject"`
+	PlaintextBody string   `json:"plaintextBody"`
+	HTMLBody      string   `json:"htmlBody"`
+}
+
+func (d *mcpDraft) row() draft.Row {
+	return draft.Row{
+		ID: d.ID, ThreadID: d.ThreadID, MessageID: d.MessageID, To: d.To, Cc: d.Cc, Bcc: d.Bcc, Date: d.Date,
+		Content: draft.Content{Subject: d.Subject, PlaintextBody: d.PlaintextBody, HTMLBody: d.HTMLBody},
+	}
+}
+
 // pagePayload is the result of list_drafts.
 type pagePayload struct {
-	Drafts         []draft.Row `json:"drafts"`
-	NextPageToken  *string     `json:"nextPageToken"`
+	Drafts         []mcpDraft `json:"drafts"`
+	NextPageToken  *string    `json:"nextPageToken"`
 	OmittedContent *struct {
 		Counts []struct {
 			Reason string `json:"reason"`
@@ -32,11 +54,12 @@ func (p *pagePayload) page() (Page, error) {
 	if p.Drafts == nil && p.NextPageToken == nil && p.OmittedContent == nil && len(p.Unknown) > 0 {
 		return Page{}, badReply("the reply has none of the keys of a page")
 	}
-	page := Page{Drafts: p.Drafts}
+	page := Page{Drafts: make([]draft.Row, len(p.Drafts))}
 	for i := range p.Drafts {
 		if p.Drafts[i].ID == "" {
 			return Page{}, badReply("a draft has no id")
 		}
+		page.Drafts[i] = p.Drafts[i].row()
 	}
 	if p.NextPageToken != nil {
 		page.Next = *p.NextPageToken

@@ -52,6 +52,7 @@ func (e *errorBody) refusal(status int) *refusal {
 // Codes of google.rpc.Code, and then of JSON-RPC and MCP.
 const (
 	rpcDeadlineExceeded  = 4
+	rpcNotFound          = 5
 	rpcPermissionDenied  = 7
 	rpcResourceExhausted = 8
 	rpcInternal          = 13
@@ -108,6 +109,11 @@ func (r *refusal) classify(source draft.Source, resumed bool) fault.Code {
 }
 
 func (r *refusal) unauthenticated() bool { return r.is(http.StatusUnauthorized, rpcUnauthenticated) }
+
+// notFound reports whether Gmail itself, and not a proxy, knows no such draft.
+func (r *refusal) notFound() bool {
+	return r.code == http.StatusNotFound || r.code == rpcNotFound || r.says("entity was not found")
+}
 
 func (r *refusal) is(codes ...int) bool {
 	return slices.Contains(codes, r.status) || slices.Contains(codes, r.code)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -65,36 +66,44 @@ func decodeList(status int, body []byte) (Page, error) {
 	}
 	payload := pagePayload{NextPageToken: reply.NextPageToken, Unknown: reply.Unknown}
 	if reply.Drafts != nil || reply.Estimate != nil {
-		payload.Drafts = make([]draft.Row, len(reply.Drafts))
+		payload.Drafts = make([]mcpDraft, len(reply.Drafts))
 	}
-	for i := range reply.Drafts {
-		payload.Drafts[i] = reply.Drafts[i].ids()
+	for i, d := range reply.Drafts {
+		payload.Drafts[i] = mcpDraft{ID: d.ID, ThreadID: d.Message.ThreadID, MessageID: d.Message.ID}
 	}
 	return payload.page()
 }
 
-// get calls drafts.get.
-func (s *Session) get(ctx context.Context, id string) (row draft.Row, err error) {
+// GetListed is Get for a draft that source rest has just listed. Gmail has
+// called it a draft, so a reply with no labels at all does not unsay that.
+func (s *Session) GetListed(ctx context.Context, id string) (draft.Row, error) {
+	return s.get(ctx, id, []string{labelDraft})
+}
+
+// get calls drafts.get. presumed stands for the labels of a reply that has none.
+func (s *Session) get(ctx context.Context, id string, presumed []string) (row draft.Row, err error) {
 	// The masks keep the snippet from being sent at all.
 	format, field, cost := "metadata", "payload/headers", GetCost
 	if s.client.View == draft.Full {
 		format, field, cost = "raw", "raw", GetFullCost
 	}
 	params := url.Values{
-		"format": {format}, "fields": {"id,message(id,threadId,internalDate," + field + ")"}, "prettyPrint": {"false"},
+		"format": {format}, "fields": {"id,message(id,threadId,labelIds,internalDate," + field + ")"}, "prettyPrint": {"false"},
 	}
+	// To Google, a bare colon in a path starts the name of a method.
+	segment := strings.ReplaceAll(url.PathEscape(id), ":", "%3A")
 	err = s.call(ctx, request{
-		name: "drafts.get", method: http.MethodGet, url: draftsURL + "/" + url.PathEscape(id) + "?" + params.Encode(),
+		name: "drafts.get", method: http.MethodGet, url: draftsURL + "/" + segment + "?" + params.Encode(),
 		header: restHeader, cost: cost, resumed: true,
 		decode: func(status int, body []byte) (err error) {
-			row, err = decodeDraft(status, body, id)
+			row, err = decodeDraft(status, body, id, presumed)
 			return err
 		},
 	})
 	return row, err
 }
 
-func decodeDraft(status int, body []byte, id string) (draft.Row, error) {
+func decodeDraft(status int, body []byte, id string, presumed []string) (draft.Row, error) {
 	var reply struct {
 		restDraft
 		Error *errorBody `json:"error"`
@@ -108,6 +117,13 @@ func decodeDraft(status int, body []byte, id string) (draft.Row, error) {
 		return draft.Row{}, err
 	case reply.ID != id || reply.Message.ID == "":
 		return draft.Row{}, badReply("the reply is not the draft that was asked for")
+	}
+	labels := reply.Message.LabelIDs
+	if len(labels) == 0 {
+		labels = presumed
+	}
+	if err := checkLiving(labels); err != nil {
+		return draft.Row{}, err
 	}
 	row := reply.ids()
 	return row, reply.Message.fill(&row)

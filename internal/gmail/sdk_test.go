@@ -33,7 +33,7 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "gmail"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "list_drafts"},
-		func(_ context.Context, _ *mcp.CallToolRequest, in toolArguments) (*mcp.CallToolResult, page, error) {
+		func(_ context.Context, _ *mcp.CallToolRequest, in listArguments) (*mcp.CallToolResult, page, error) {
 			switch in.PageToken {
 			case "":
 				return nil, page{Drafts: []wireDraft{{fmt.Sprint(in.PageSize, " ", in.View, " ", in.Query)}}, Next: "last"}, nil

@@ -27,6 +27,7 @@ const (
 	SecretList   Op = "secrets.list"
 	SecretAccess Op = "secrets.access"
 	ListDrafts   Op = "list_drafts"
+	GetDraft     Op = "get_draft"
 	DraftsList   Op = "drafts.list"
 	DraftsGet    Op = "drafts.get"
 	SignJWT      Op = "signJwt"
@@ -100,7 +101,9 @@ func New() *Google {
 		stats:     Stats{Calls: map[Op]int{}},
 	}
 	g.route("POST oauth2.googleapis.com/token", Token, g.token)
-	g.route("POST gmailmcp.googleapis.com/mcp/v1", ListDrafts, g.mcp)
+	g.mux.HandleFunc("POST gmailmcp.googleapis.com/mcp/v1", func(w http.ResponseWriter, r *http.Request) {
+		g.serve(w, r, mcpOp(r), g.mcp)
+	})
 	g.route("GET gmail.googleapis.com/gmail/v1/users/me/drafts", DraftsList, g.draftsList)
 	g.route("GET gmail.googleapis.com/gmail/v1/users/me/drafts/{id}", DraftsGet, g.draftsGet)
 	g.route("GET admin.googleapis.com/admin/directory/v1/users", UsersList, g.usersList)
@@ -138,6 +141,8 @@ type Call struct {
 	N int
 	// Listing is what a page of drafts held, once it is served.
 	Listing *Listing
+	// DraftID is the draft that a get asked for, once it is served.
+	DraftID string
 
 	access *access // nil without a live access token
 }
@@ -207,6 +212,13 @@ func cloud(h handler) handler {
 
 func bearer(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func mcpOp(r *http.Request) Op {
+	if r.Header.Get("Mcp-Name") == string(GetDraft) {
+		return GetDraft
+	}
+	return ListDrafts
 }
 
 func storageOp(r *http.Request) Op {

@@ -58,6 +58,8 @@ type Mailbox struct {
 	Leaky bool
 	// DayDates gives dates without their time, as MCP once did.
 	DayDates bool
+	// Cursor pages by position in the order of saving, and not by offset.
+	Cursor bool
 
 	OrgUnit                        string
 	Suspended, Archived, NoLicence bool
@@ -65,6 +67,8 @@ type Mailbox struct {
 	google *Google
 	drafts []Draft // newest first; replaced, never changed
 	byID   map[string]int
+	former map[string]labelled // unlisted, but still found by a get
+	passes map[int][]Draft     // under a cursor, the order when each pass began
 	calls  map[Op]int
 	meter  meter
 	busy   int // calls in flight
@@ -77,6 +81,7 @@ func (g *Google) AddUser(address string, drafts ...Draft) *Mailbox {
 	m := &Mailbox{
 		Address: address, Client: g.Client, RefreshToken: fmt.Sprintf("1//%s-%d", Canary, g.next()),
 		Scopes: []string{"openid", EmailScope, ReadScope}, google: g, drafts: drafts,
+		former: map[string]labelled{}, passes: map[int][]Draft{},
 	}
 	g.mailboxes[address], g.refresh[m.RefreshToken] = m, m
 	g.users = append(g.users, m)
@@ -113,25 +118,65 @@ func (m *Mailbox) Drafts() []Draft {
 func (m *Mailbox) Save(d Draft) Draft {
 	m.google.mu.Lock()
 	defer m.google.mu.Unlock()
-	d.MessageID = fmt.Sprintf("19f%013x", m.google.next())
+	d.MessageID = m.google.messageID()
 	m.drafts, m.byID = append([]Draft{d}, without(m.drafts, d.ID)...), nil
 	return d
 }
 
-// Remove sends or discards a draft. It is safe at any time.
-func (m *Mailbox) Remove(id string) {
+// Remove deletes a draft, or sends it through the API: a later get does not
+// find it. It is safe at any time, as are Send and Trash.
+func (m *Mailbox) Remove(id string) { m.unlist(id) }
+
+// Send sends a draft from Gmail's own pages: a later get gives the sent message.
+func (m *Mailbox) Send(id string) { m.unlist(id, "SENT") }
+
+// Trash discards a reply: a later get gives it, still labelled as a draft.
+func (m *Mailbox) Trash(id string) { m.unlist(id, "DRAFT", "TRASH") }
+
+// labelled is what a get finds.
+type labelled struct {
+	Draft
+	labels []string
+}
+
+func (m *Mailbox) unlist(id string, labels ...string) {
 	m.google.mu.Lock()
 	defer m.google.mu.Unlock()
+	found, ok := m.lookUp(id)
+	delete(m.former, id)
+	if ok && labels != nil {
+		if slices.Contains(labels, "SENT") {
+			found.MessageID = m.google.messageID()
+		}
+		m.former[id] = labelled{found.Draft, labels}
+	}
 	m.drafts, m.byID = without(m.drafts, id), nil
 }
+
+// messageID returns a new one. The caller holds g.mu.
+func (g *Google) messageID() string { return fmt.Sprintf("19f%013x", g.next()) }
 
 func without(drafts []Draft, id string) []Draft {
 	return slices.DeleteFunc(slices.Clone(drafts), func(d Draft) bool { return d.ID == id })
 }
 
-func (m *Mailbox) draft(id string) (Draft, bool) {
+func (m *Mailbox) get(id string) (labelled, bool) {
 	m.google.mu.Lock()
 	defer m.google.mu.Unlock()
+	return m.lookUp(id)
+}
+
+// lookUp is get for a caller that holds the lock.
+func (m *Mailbox) lookUp(id string) (labelled, bool) {
+	if d, ok := m.listed(id); ok {
+		return labelled{d, []string{"DRAFT"}}, true
+	}
+	found, ok := m.former[id]
+	return found, ok
+}
+
+// listed finds a living draft. The caller holds the lock.
+func (m *Mailbox) listed(id string) (Draft, bool) {
 	if m.byID == nil {
 		m.byID = make(map[string]int, len(m.drafts))
 		for i, d := range m.drafts {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,10 +13,12 @@ import (
 )
 
 const (
-	protocol = "2026-07-28"
-	apiOff   = "Gmail API has not been used in project 1000 before or it is disabled."
-	noScope  = "Request had insufficient authentication scopes."
-	noAuth   = "Request had invalid authentication credentials."
+	protocol    = "2026-07-28"
+	apiOff      = "Gmail API has not been used in project 1000 before or it is disabled."
+	noScope     = "Request had insufficient authentication scopes."
+	notFound    = "Requested entity was not found."
+	badArgument = "Request contains an invalid argument."
+	noAuth      = "Request had invalid authentication credentials."
 )
 
 var wideScopes = []string{
@@ -26,17 +29,23 @@ type rpcRequest struct {
 	ID     jsontext.Value `json:"id"`
 	Method string         `json:"method"`
 	Params struct {
-		Name      string `json:"name"`
-		Arguments struct {
-			PageSize  int    `json:"pageSize"`
-			PageToken string `json:"pageToken"`
-			Query     string `json:"query"`
-			View      string `json:"view"`
-		} `json:"arguments"`
-		Meta struct {
+		Name      string        `json:"name"`
+		Arguments toolArguments `json:"arguments"`
+		Meta      struct {
 			Version string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	} `json:"params"`
+}
+
+// toolArguments are those of list_drafts, and then those of get_draft.
+type toolArguments struct {
+	PageSize  int    `json:"pageSize"`
+	PageToken string `json:"pageToken"`
+	Query     string `json:"query"`
+	View      string `json:"view"`
+
+	DraftID       string `json:"draftId"`
+	MessageFormat string `json:"messageFormat"`
 }
 
 func (g *Google) mcp(c *Call) Reply {
@@ -46,7 +55,7 @@ func (g *Google) mcp(c *Call) Reply {
 	switch accept := header.Get("Accept"); {
 	case !strings.Contains(accept, "application/json") || !strings.Contains(accept, "text/event-stream"):
 		return JSON(http.StatusNotAcceptable, "")
-	case err != nil, request.Method != "tools/call", request.Params.Name != "list_drafts", request.Params.Meta.Version != protocol,
+	case err != nil, request.Method != "tools/call", request.Params.Name != string(c.Op), request.Params.Meta.Version != protocol,
 		header.Get("Mcp-Protocol-Version") != protocol, header.Get("Mcp-Method") != request.Method, header.Get("Mcp-Name") != request.Params.Name:
 		return JSON(http.StatusBadRequest, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Invalid request"}}`)
 	case c.access == nil, !c.access.client.Agent:
@@ -59,14 +68,38 @@ func (g *Google) mcp(c *Call) Reply {
 		return ToolError(http.StatusOK, "Mail service not enabled")
 	}
 	m := c.access.mailbox
+	if c.Op == GetDraft {
+		c.DraftID = args.DraftID
+		return m.getDraft(request.ID, args)
+	}
 	if args.PageSize >= 0 && args.PageSize <= 50 {
 		c.Listing = m.page(args.Query, args.PageToken, cmp.Or(args.PageSize, 20))
 	}
 	if c.Listing == nil {
-		return ToolError(http.StatusOK, "Request contains an invalid argument.")
+		return ToolError(http.StatusOK, badArgument)
 	}
 	// Like the server of old, it takes a missing view to mean the full one.
 	return m.wrap(request.ID, encode(m.mcpPage(c.Listing, args.View != "DRAFT_VIEW_METADATA_ONLY" || m.Leaky)))
+}
+
+func (m *Mailbox) getDraft(callID jsontext.Value, args toolArguments) Reply {
+	if args.DraftID == "" || !slices.Contains([]string{"", "METADATA_ONLY", "FULL_CONTENT"}, args.MessageFormat) {
+		return ToolError(http.StatusOK, badArgument)
+	}
+	found, ok := m.get(args.DraftID)
+	switch {
+	case !ok:
+		return ToolError(http.StatusOK, notFound)
+	case found.Withheld != "":
+		return ToolError(http.StatusOK, "The caller does not have permission")
+	}
+	metadata := args.MessageFormat == "METADATA_ONLY"
+	draft := m.mcpDraft(&found.Draft, !metadata || m.Leaky)
+	draft.LabelIDs = found.labels
+	if metadata {
+		draft.ThreadID, draft.MessageID, draft.Snippet = "", "", ""
+	}
+	return m.wrap(callID, encode(draft))
 }
 
 type mcpPage struct {
@@ -84,8 +117,9 @@ type omittedCount struct {
 
 type mcpDraft struct {
 	ID        string   `json:"id"`
-	ThreadID  string   `json:"threadId"`
+	ThreadID  string   `json:"threadId,omitempty"`
 	MessageID string   `json:"messageId,omitempty"`
+	LabelIDs  []string `json:"labelIds,omitempty"`
 	Sender    string   `json:"sender"`
 	To        []string `json:"toRecipients,omitempty"`
 	Cc        []string `json:"ccRecipients,omitempty"`
@@ -104,21 +138,27 @@ func (m *Mailbox) mcpPage(l *Listing, content bool) mcpPage {
 			page.Omitted.Counts = append(page.Omitted.Counts, omittedCount{d.Withheld, 1})
 			continue
 		}
-		draft := mcpDraft{
-			ID: d.ID, ThreadID: d.ThreadID, MessageID: d.MessageID, Sender: m.Address,
-			To: d.To, Cc: d.Cc, Bcc: d.Bcc, Snippet: d.snippet(),
-		}
-		if !d.Date.IsZero() {
-			if draft.Date = d.Date.UTC().Format(time.RFC3339); m.DayDates {
-				draft.Date, _, _ = strings.Cut(draft.Date, "T")
-			}
-		}
-		if content {
-			draft.Subject, draft.Body, draft.HTML = d.Subject, d.Body, d.HTML
-		}
-		page.Drafts = append(page.Drafts, draft)
+		page.Drafts = append(page.Drafts, m.mcpDraft(&d, content))
 	}
 	return page
+}
+
+func (m *Mailbox) mcpDraft(d *Draft, content bool) mcpDraft {
+	draft := mcpDraft{
+		ID: d.ID, ThreadID: d.ThreadID, MessageID: d.MessageID, Sender: m.Address,
+		To: d.To, Cc: d.Cc, Bcc: d.Bcc, Snippet: d.snippet(),
+	}
+	layout := time.RFC3339
+	if m.DayDates {
+		layout = time.DateOnly
+	}
+	if !d.Date.IsZero() {
+		draft.Date = d.Date.UTC().Format(layout)
+	}
+	if content {
+		draft.Subject, draft.Body, draft.HTML = d.Subject, d.Body, d.HTML
+	}
+	return draft
 }
 
 func (d *Draft) snippet() string { return fmt.Sprintf("%.100s", d.Body) }

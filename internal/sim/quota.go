@@ -64,10 +64,15 @@ func (m *meter) overDay(limit, requests int) bool {
 	return limit > 0 && m.daily > limit
 }
 
+// dailyRequests is what each MCP tool counts for under the daily cap.
+var dailyRequests = map[Op]int{ListDrafts: 10, GetDraft: 1}
+
 func cost(c *Call) int {
 	switch {
 	case c.Op == ListDrafts:
 		return 600
+	case c.Op == GetDraft:
+		return 45
 	case c.Op == DraftsList:
 		return 5
 	case c.Op != DraftsGet:
@@ -87,9 +92,10 @@ func (g *Google) charge(c *Call, m *Mailbox) *Reply {
 	}
 	g.stats.Units += units
 	userLimit := l.RESTUser
-	if c.Op == ListDrafts {
+	requests, onMCP := dailyRequests[c.Op]
+	if onMCP {
 		userLimit = l.MCPUser
-		if g.meter.overDay(l.Daily, 10) {
+		if g.meter.overDay(l.Daily, requests) {
 			return new(ToolError(http.StatusTooManyRequests,
 				"Quota exceeded for quota metric 'Daily Free Requests' and limit 'Daily Free Requests per day' of service 'gmailmcp.googleapis.com'."))
 		}
@@ -97,9 +103,9 @@ func (g *Google) charge(c *Call, m *Mailbox) *Reply {
 	overUser, overProject := m.meter.over(userLimit, units, l.Sliding), g.meter.over(l.Project, units, l.Sliding)
 	var refusal Reply
 	switch {
-	case c.Op == ListDrafts && overUser:
+	case onMCP && overUser:
 		refusal = ToolError(http.StatusTooManyRequests, "Quota exceeded for quota metric 'Units' and limit 'Units per minute per user'.")
-	case c.Op == ListDrafts && overProject:
+	case onMCP && overProject:
 		refusal = ToolError(http.StatusTooManyRequests, "Quota exceeded for quota metric 'Units' and limit 'Units per minute'.")
 	case overUser:
 		refusal = APIError(http.StatusForbidden, "userRateLimitExceeded", "User Rate Limit Exceeded")

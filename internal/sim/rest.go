@@ -14,11 +14,12 @@ import (
 type restDraft struct {
 	ID      string `json:"id"`
 	Message struct {
-		ID           string `json:"id"`
-		ThreadID     string `json:"threadId"`
-		InternalDate string `json:"internalDate,omitempty"`
-		Snippet      string `json:"snippet,omitempty"`
-		Raw          string `json:"raw,omitempty"`
+		ID           string   `json:"id"`
+		ThreadID     string   `json:"threadId"`
+		LabelIDs     []string `json:"labelIds,omitempty"`
+		InternalDate string   `json:"internalDate,omitempty"`
+		Snippet      string   `json:"snippet,omitempty"`
+		Raw          string   `json:"raw,omitempty"`
 		Payload      struct {
 			Headers []Header `json:"headers"`
 		} `json:"payload,omitzero"`
@@ -68,13 +69,18 @@ func (g *Google) draftsGet(c *Call) Reply {
 	if refusal := restRefusal(c); refusal != nil {
 		return *refusal
 	}
-	d, found := c.access.mailbox.draft(c.Request.PathValue("id"))
-	if !found {
-		return APIError(http.StatusNotFound, "notFound", "Requested entity was not found.")
+	c.DraftID = c.Request.PathValue("id")
+	d, found := c.access.mailbox.get(c.DraftID)
+	// To Google's front end, a bare colon starts the name of a method.
+	if !found || strings.Contains(c.Request.URL.EscapedPath(), ":") {
+		return APIError(http.StatusNotFound, "notFound", notFound)
 	}
 	query := c.Request.URL.Query()
 	wanted := func(field string) bool { return !query.Has("fields") || strings.Contains(query.Get("fields"), field) }
 	r := d.ids()
+	if wanted("labelIds") {
+		r.Message.LabelIDs = d.labels
+	}
 	if wanted("snippet") {
 		r.Message.Snippet = d.snippet()
 	}
