@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +21,7 @@ import (
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/sim"
 	"example.com/draftsnap/internal/simtest"
 	"example.com/draftsnap/internal/store/folder"
@@ -95,6 +98,44 @@ func TestDocumentedSQLAgreesWithReport(t *testing.T) {
 	t.Run("after awkward runs", agree)
 }
 
+func TestDocumentedSQLFindsTheSameDomains(t *testing.T) {
+	duckdb, query := simtest.Program(t, "duckdb"), documentedSQL(t)["Outside domains"]
+	pieces := []string{
+		"pat@", "pat@", "@", "＠", "Outside.test", "example.com", "example.com", "sub.", ".", "。", " ", " ", "\t", "\u00a0", "\u200b", "\ufe0f",
+		"(", ")", "(note)", `\`, `"`, "<", ">", "Pat <", ",", "，", ";", "[", "ipv6:1::2", "ü", "_", "☃", "ana@gmail.com", "ana@gmail.com",
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	var rows bytes.Buffer
+	want := map[string]int{}
+	for i := range 20_000 {
+		recipient := ""
+		for range 1 + random.IntN(9) {
+			recipient += pieces[random.IntN(len(pieces))]
+		}
+		row := draft.Row{Mailbox: "ana@gmail.com", ID: strconv.Itoa(i), Cc: []string{recipient}}
+		for _, domain := range row.Outside(draft.Domains{"example.com"}) {
+			want[domain]++
+		}
+		if err := json.MarshalWrite(&rows, row); err != nil {
+			t.Fatal(err)
+		}
+		rows.WriteByte('\n')
+	}
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("rows.ndjson", rows.Bytes(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const view = `CREATE VIEW latest_drafts AS FROM read_ndjson('rows.ndjson',
+		columns = {mailbox: 'TEXT', id: 'TEXT', toRecipients: 'TEXT[]', ccRecipients: 'TEXT[]', bccRecipients: 'TEXT[]'});`
+	got := map[string]int{}
+	for _, row := range askDuckDB(t, duckdb, view+query) {
+		got[row.Domain] = row.Drafts
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
+		t.Errorf("-draftsnap +SQL:\n%.3000s", diff)
+	}
+}
+
 // addAwkwardRuns has a mailbox become empty, one fail, one with odd drafts and
 // one that never works. Then it makes a filtered export.
 func addAwkwardRuns(t *testing.T) {
@@ -105,6 +146,7 @@ func addAwkwardRuns(t *testing.T) {
 	odd := o.google.AddMailbox("o'neil=x@example.com")
 	odd.Save(sim.Draft{ID: "r-1", To: []string{`"a@example.com" <X@Other.Example>`, "y@other.example", "half@typed"}, Date: time.Unix(-5, 0)})
 	odd.Save(sim.Draft{ID: "r-2", Bcc: []string{"Desk <z@notexample.com"}, Date: time.Date(99999, 1, 1, 0, 0, 0, 0, time.UTC)})
+	odd.Save(sim.Draft{ID: "r-4", To: []string{"pat@outside.test lee@example.com", "Pat <pat@(office)elsewhere.test>"}})
 	odd.Save(sim.Draft{ID: "r-3", Withheld: "SPAM"})
 	for i, query := range []string{"", "to:nobody"} {
 		f, err := startDemoFunction(t.Context(), o.google, app.Settings{Store: ".", Query: query})

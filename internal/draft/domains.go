@@ -62,10 +62,11 @@ func OwnDomains(mailboxes iter.Seq[string]) Domains {
 
 // Has reports whether domain is one of d, or a subdomain of one.
 func (d Domains) Has(domain string) bool {
-	for more := true; more; _, domain, more = strings.Cut(domain, ".") {
+	for domain != "" {
 		if slices.Contains(d, domain) {
 			return true
 		}
+		_, domain, _ = strings.Cut(domain, ".")
 	}
 	return false
 }
@@ -74,9 +75,10 @@ func (d Domains) Has(domain string) bool {
 // The mailbox's own address does not count.
 func (r *Row) Domains() []string {
 	var domains []string
-	for _, recipient := range r.Recipients() {
-		if recipient != r.Mailbox {
-			domains = append(domains, DomainsOf(recipient)...)
+	for _, recipient := range slices.Concat(r.To, r.Cc, r.Bcc) {
+		address := addressOf(recipient)
+		if address != r.Mailbox {
+			domains = append(domains, DomainsOf(address)...)
 		}
 	}
 	slices.Sort(domains)

@@ -9,11 +9,13 @@ import (
 )
 
 var (
-	// Display names are dropped, so any charset will do for them.
-	addresses = mail.AddressParser{WordDecoder: &mime.WordDecoder{
+	// Display names are dropped and addresses are ASCII or UTF-8, so any charset will do.
+	words = &mime.WordDecoder{
 		CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil },
-	}}
-	listItem   = regexp.MustCompile(`[^,;]*[,;]?`)
+	}
+	addresses = mail.AddressParser{WordDecoder: words}
+	// listItem ends at a separator, unless that is in a comment inside an address.
+	listItem   = regexp.MustCompile(`(?:` + paddedPattern + `|[^,;])*[,;]?`)
 	groupLabel = regexp.MustCompile(`^[^"<@:]*:`)
 )
 
@@ -28,9 +30,11 @@ func ParseHeader(header string) []string {
 		return all
 	}
 	var all []string
-	for items := listItem.FindAllString(header, -1); len(items) > 0; {
+	items := listItem.FindAllString(header, -1)
+	for len(items) > 0 {
 		found, used := firstRecipient(items)
-		all, items = append(all, found...), items[used:]
+		all = append(all, found...)
+		items = items[used:]
 	}
 	return all
 }
@@ -39,16 +43,21 @@ func ParseHeader(header string) []string {
 // takes the first item as typed.
 func firstRecipient(items []string) (found []string, used int) {
 	text := func(n int) string { return strings.Trim(strings.Join(items[:n], ""), ",; \t\r\n") }
-	// Only a quoted name or a comment has a separator inside it.
-	for n := 1; n == 1 || n <= min(len(items), maxNameItems) && strings.ContainsAny(items[0], `"(`); n++ {
+	most := 1
+	if strings.ContainsAny(items[0], `"(`) { // only a quoted name or a comment has a separator inside it
+		most = min(len(items), maxNameItems)
+	}
+	for n := 1; n <= most; n++ {
 		if found, ok := parseList(groupLabel.ReplaceAllString(text(n), "")); ok {
 			return found, n
 		}
 	}
-	if typed := text(1); typed != "" {
-		return []string{typed}, 1
+	// Some programs encode the address along with its name.
+	typed, err := words.DecodeHeader(text(1))
+	if err != nil || typed == "" {
+		return nil, 1
 	}
-	return nil, 1
+	return []string{typed}, 1
 }
 
 func parseList(list string) ([]string, bool) {

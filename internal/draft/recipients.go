@@ -1,9 +1,9 @@
 package draft
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Recipients returns everyone in To, Cc and Bcc once, in lower case and
@@ -12,7 +12,7 @@ func (r *Row) Recipients() []string {
 	var all []string
 	for _, typed := range slices.Concat(r.To, r.Cc, r.Bcc) {
 		found := []string{typed}
-		if strings.ContainsAny(typed, ` <(,;:"`) { // parsing is slow, and most need none
+		if !isBare(typed) {
 			found = ParseHeader(typed)
 		}
 		for _, recipient := range found {
@@ -23,19 +23,75 @@ func (r *Row) Recipients() []string {
 	return slices.Compact(all)
 }
 
-// DomainsOf returns the domains that a recipient may name.
+// The rule for a recipient's domains is written as patterns, and not with a mail
+// parser, so that docs/sql.md can repeat it exactly.
+const (
+	addressPattern = `([^\s<>"(),;@]+@[^\s<>"(),;@]+)`
+	namePattern    = `(?:"(?:[^"\\]|\\.)*"|[^"<>@,;])*`
+	labelCharacter = `\pL\pM\pN\p{So}_-`
+	// A comment may hold escapes, and comments to a depth of three.
+	commentText    = `[^()\\]|\\.`
+	commentPattern = `\((?:` + commentText + `|\((?:` + commentText + `|\((?:` + commentText + `)*\))*\))*\)`
+	// RFC 5322 allows space and comments on both sides of an @ or a dot.
+	gapPattern    = `(?:[\pZ\p{Cc}]|` + commentPattern + `)*`
+	paddedPattern = gapPattern + `([@.])` + gapPattern
+)
+
+var (
+	wideForms = strings.NewReplacer("＠", "@", "﹫", "@", "．", ".", "。", ".", "｡", ".")
+	// wellFormed is one address, with or without a name before it and a comment after it.
+	wellFormed = regexp.MustCompile(`^(?:` + namePattern + `<` + addressPattern + `>|` + addressPattern + `) *(?:\([^()]*\))?$`)
+	invisible  = regexp.MustCompile(`[\p{Cf}\x{34F}\x{3164}\x{FE00}-\x{FE0F}]`)
+	padded     = regexp.MustCompile(paddedPattern)
+	afterAt    = regexp.MustCompile(`@[^@` + labelCharacter + `]*(ipv6:[0-9a-f:.]+|[` + labelCharacter + `]+(?:\.+[` + labelCharacter + `]+)+)`)
+)
+
+// DomainsOf returns the domains that a recipient may name, sorted. A well-formed
+// recipient names that of its address. Any other may name whatever follows any
+// @ in it: as it was typed, or without its comments and invisible characters.
 func DomainsOf(recipient string) []string {
-	domain := recipient[strings.LastIndexByte(recipient, '@')+1:]
-	if end := strings.IndexFunc(domain, notInDomain); end >= 0 {
-		domain = domain[:end]
-	}
-	domain = strings.Trim(domain, ".")
-	if strings.Contains(recipient, "@") && strings.Contains(domain, ".") {
+	text := addressOf(recipient)
+	if isBare(text) {
+		_, domain, _ := strings.Cut(text, "@")
+		domain = strings.Trim(domain, ".")
+		if !strings.Contains(domain, ".") {
+			return nil
+		}
 		return []string{domain}
 	}
-	return nil
+	tidied := padded.ReplaceAllString(invisible.ReplaceAllString(text, ""), "$1")
+	var domains []string
+	for _, reading := range []string{text, tidied} {
+		for _, match := range afterAt.FindAllStringSubmatch(reading, -1) {
+			domains = append(domains, match[1])
+		}
+	}
+	slices.Sort(domains)
+	return slices.Compact(domains)
 }
 
-func notInDomain(r rune) bool {
-	return !unicode.In(r, unicode.L, unicode.M, unicode.N) && r != '.' && r != '-'
+// addressOf returns, in lower case, the address of a well-formed recipient, and
+// all of any other.
+func addressOf(recipient string) string {
+	recipient = strings.ToLower(recipient)
+	if isBare(recipient) {
+		return recipient
+	}
+	return wellFormed.ReplaceAllString(wideForms.Replace(recipient), "$1$2")
+}
+
+// isBare reports whether s is a plain address. Most are, and need no parsing.
+func isBare(s string) bool {
+	inDomain := false
+	for _, c := range []byte(s) {
+		switch {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '.', c == '-', c == '_':
+		case c == '+' && !inDomain:
+		case c == '@' && !inDomain:
+			inDomain = true
+		default:
+			return false
+		}
+	}
+	return inDomain
 }
