@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"example.com/draftsnap/internal/account"
+	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/cli/signin"
 	"example.com/draftsnap/internal/cli/term"
 )
@@ -29,7 +30,8 @@ func (c *importCmd) Run(ctx context.Context, e *env) (err error) {
 	e.mailbox = string(c.For)
 	var client *signin.Client
 	if c.Client != "" {
-		if client, err = readClient(c.Client); err != nil {
+		client, err = readClient(c.Client)
+		if err != nil {
 			return err
 		}
 	}
@@ -39,12 +41,7 @@ func (c *importCmd) Run(ctx context.Context, e *env) (err error) {
 	}
 	failed := 0
 	for _, name := range c.Files {
-		credential, err := readToken(e, name, client)
-		if err == nil {
-			if err = c.enrol(ctx, e, a, credential); err != nil {
-				err = fmt.Errorf("%s: %w", name, err)
-			}
-		}
+		err := c.importFile(ctx, e, a, name, client)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -58,6 +55,17 @@ func (c *importCmd) Run(ctx context.Context, e *env) (err error) {
 	}
 	if failed > 0 {
 		return exitFailed
+	}
+	return nil
+}
+
+func (c *importCmd) importFile(ctx context.Context, e *env, a *app.App, name string, client *signin.Client) error {
+	credential, err := readToken(e, name, client)
+	if err != nil {
+		return err
+	}
+	if err := c.enrol(ctx, e, a, credential); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }

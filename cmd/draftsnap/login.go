@@ -107,7 +107,8 @@ func openBrowser(link string) error {
 // readAnswer asks until the right address is pasted, or the input ends.
 func readAnswer(e *env, consent *signin.Consent) bool {
 	fmt.Fprintln(e.stderr, "On another machine, the browser ends at a page that does not load. Paste that page's address here:")
-	for lines := bufio.NewScanner(e.stdin); lines.Scan(); {
+	lines := bufio.NewScanner(e.stdin)
+	for lines.Scan() {
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}

@@ -15,11 +15,13 @@ import (
 
 type logoutCmd struct {
 	Address  string `arg:"" help:"The mailbox, as draftsnap accounts lists it."`
-	NoRevoke bool   `help:"Only remove the token, so that other tools that share its OAuth client stay signed in."`
+	NoRevoke bool   `help:"Only remove the token, so that other tools with an OAuth client in the same project stay signed in."`
 }
 
+const revokeReach = "When a token is revoked, Google ends the user's tokens for every OAuth client in the same Google Cloud project."
+
 func (*logoutCmd) Help() string {
-	return "Google ends every token that the user has given the same OAuth client. Snapshots stay until draftsnap forget."
+	return revokeReach + " Snapshots stay until draftsnap forget."
 }
 
 func (c *logoutCmd) Run(ctx context.Context, e *env) error {
@@ -34,7 +36,10 @@ func (c *logoutCmd) Run(ctx context.Context, e *env) error {
 	secrets = slices.DeleteFunc(secrets, func(s account.Secret) bool { return !strings.EqualFold(s.Mailbox, strings.TrimSpace(c.Address)) })
 	if len(secrets) == 0 {
 		return fault.New(fault.NoMailboxes, "no token is stored for %q", c.Address).
-			WithFix("List the mailboxes with draftsnap accounts%s. A delegated one has no token: take it out of DRAFTSNAP_USERS.", a.Flags)
+			WithFix("List the mailboxes with draftsnap accounts%s. A delegated one has no token: to stop exporting it, add it to DRAFTSNAP_EXCLUDE.", a.Flags)
+	}
+	if !c.NoRevoke {
+		fmt.Fprintln(e.stderr, revokeReach+" With --no-revoke, other tools stay signed in.")
 	}
 	for _, s := range secrets {
 		if err := c.remove(ctx, e, a, s); err != nil {
@@ -42,9 +47,10 @@ func (c *logoutCmd) Run(ctx context.Context, e *env) error {
 		}
 	}
 	if a.Accounts.Delegation != nil {
-		fmt.Fprintln(e.stdout, "Delegation still exports the mailbox if DRAFTSNAP_USERS includes it.")
+		fmt.Fprintln(e.stdout, "Delegation still exports the mailbox if DRAFTSNAP_USERS includes it. To stop that, add it to DRAFTSNAP_EXCLUDE.")
 	}
-	if mailbox := secrets[0].Mailbox; strings.Contains(mailbox, "@") {
+	mailbox := secrets[0].Mailbox
+	if strings.Contains(mailbox, "@") {
 		fmt.Fprintf(e.stdout, "Its snapshots remain, which Google's terms do not allow once access is revoked. To delete them: draftsnap forget %s%s\n",
 			term.Word(mailbox), a.Flags)
 	}
@@ -54,7 +60,8 @@ func (c *logoutCmd) Run(ctx context.Context, e *env) error {
 func (c *logoutCmd) remove(ctx context.Context, e *env, a *app.App, s account.Secret) (err error) {
 	whyNot := "as you asked"
 	if !c.NoRevoke {
-		if whyNot, err = signin.Revoke(ctx, a, s); err != nil {
+		whyNot, err = signin.Revoke(ctx, a, s)
+		if err != nil {
 			return fault.From(err).WithFix("The token was kept. Try again, or add --no-revoke and have the user remove access at %s", signin.Connections)
 		}
 	}

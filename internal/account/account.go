@@ -3,6 +3,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -33,7 +34,8 @@ func (a *Accounts) List(ctx context.Context) ([]archive.Entry, error) {
 	}
 	var entries []archive.Entry
 	if a.Delegation != nil {
-		if entries, err = a.Delegation.list(ctx, a.HTTP); err != nil {
+		entries, err = a.Delegation.list(ctx, a.HTTP)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -41,13 +43,7 @@ func (a *Accounts) List(ctx context.Context) ([]archive.Entry, error) {
 		entries = append(entries, archive.Entry{Mailbox: s.Mailbox, Secret: s.ID})
 	}
 	slices.SortFunc(entries, func(a, b archive.Entry) int {
-		if a.Mailbox != b.Mailbox {
-			return strings.Compare(a.Mailbox, b.Mailbox)
-		}
-		if a.Skipped != b.Skipped {
-			return strings.Compare(a.Skipped, b.Skipped)
-		}
-		return strings.Compare(a.Secret, b.Secret)
+		return cmp.Or(strings.Compare(a.Mailbox, b.Mailbox), strings.Compare(a.Skipped, b.Skipped), strings.Compare(a.Secret, b.Secret))
 	})
 	entries = slices.CompactFunc(entries, func(a, b archive.Entry) bool { return a.Mailbox == b.Mailbox })
 	for _, mailbox := range a.Exclude {

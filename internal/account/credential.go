@@ -51,7 +51,8 @@ func Decode[T any](payload []byte, expected string) (v T, err error) {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		line := 1 + bytes.Count(text[:min(syntax.ByteOffset, int64(len(text)))], []byte("\n"))
 		return v, fmt.Errorf("is not %s: the syntax is wrong in line %d", expected, line)
-	} else if err != nil {
+	}
+	if err != nil {
 		return v, errors.New("is not " + expected)
 	}
 	return v, nil
@@ -64,7 +65,8 @@ func (c Credential) Check() (Credential, error) {
 		key   string
 		value *string
 	}{{"client_id", &c.ClientID}, {"client_secret", &c.ClientSecret}, {"refresh_token", &c.RefreshToken}} {
-		if *field.value = strings.TrimSpace(*field.value); *field.value == "" {
+		*field.value = strings.TrimSpace(*field.value)
+		if *field.value == "" {
 			missing = append(missing, field.key)
 		}
 	}

@@ -2,17 +2,17 @@ package account
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
-	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
-	"google.golang.org/api/iam/v1"
 	"google.golang.org/api/iamcredentials/v1"
 	"google.golang.org/api/option"
 
@@ -22,8 +22,12 @@ import (
 	"example.com/draftsnap/internal/retry"
 )
 
-// SignsPerMinute is a project's quota for signJwt.
-const SignsPerMinute = 60_000
+const (
+	// SignsPerMinute is a project's quota for signJwt.
+	SignsPerMinute = 60_000
+	// assertionLife outlasts the retries of one exchange. Google allows an hour.
+	assertionLife = 15 * time.Minute
+)
 
 // Delegation acts as a Workspace's users through a service account. No key
 // exists: IAM signs each assertion.
@@ -36,7 +40,9 @@ type Delegation struct {
 	// Signs paces the calls to signJwt.
 	Signs *rate.Limiter
 
-	lookups singleflight.Group
+	connect   sync.Once
+	signer    *iamcredentials.Service
+	signerErr error
 }
 
 func (d *Delegation) grant(client *http.Client, user, scope string) *Grant {
@@ -44,21 +50,28 @@ func (d *Delegation) grant(client *http.Client, user, scope string) *Grant {
 	share := d.Account + " " + address.Domain(user)
 	return newGrant(user, share, archive.Delegated, func(ctx context.Context) (*oauth2.Token, error) {
 		token, err := d.exchange(ctx, client, user, scope)
-		switch {
-		// These are invalid_grant and unauthorized_client. The second may be said
-		// of one address, such as a group's, and must then stop nobody else.
-		case fault.Is(err, fault.TokenRevoked), fault.Is(err, fault.SecretInvalid) && d.grantedToOther(ctx, client, user):
-			return nil, fault.New(fault.NoMailbox, "%v", err)
-		case fault.Is(err, fault.SecretInvalid):
-			return nil, fault.New(fault.DelegationMissing, "%s has not granted client id %s the scopes %s: %v",
-				address.Domain(user), d.describeClient(ctx), d.scopes(), err)
+		if fault.Is(err, fault.DelegationMissing) {
+			return nil, d.explainMissing(ctx, client, user, err)
+		}
+		if failure, ok := errors.AsType[*fault.Error](err); ok {
+			return nil, failure.ForDelegated()
 		}
 		return token, err
 	})
 }
 
+// explainMissing says what the admin must grant. But Google says the same of a
+// single address, such as a group's, and that must stop nobody else.
+func (d *Delegation) explainMissing(ctx context.Context, client *http.Client, user string, refusal error) error {
+	if d.grantedToOther(ctx, client, user) {
+		return fault.New(fault.NoMailbox, "%v", refusal)
+	}
+	return fault.New(fault.DelegationMissing, "%s has not granted %s the scopes %s: %v", address.Domain(user), d.Account, d.scopes(), refusal).
+		WithFix("Print the client id: gcloud iam service-accounts describe %s --format='value(oauth2ClientId)'. %s", d.Account, fault.Explain(refusal, "", "").Fix)
+}
+
 // grantedToOther reports whether another typed address of user's domain gets a
-// token. The directory lists only real users, so they need no such witness.
+// token. The directory lists only real users, so they need no such check.
 func (d *Delegation) grantedToOther(ctx context.Context, client *http.Client, user string) bool {
 	i := slices.IndexFunc(d.Users.Typed, func(other string) bool {
 		return other != user && address.Domain(other) == address.Domain(user)
@@ -83,13 +96,13 @@ func (d *Delegation) exchange(ctx context.Context, client *http.Client, user, sc
 			"assertion":  {assertion},
 		},
 	}
-	return Exchange(ctx, client, config.Token, assertion)
+	return exchange(ctx, client, config.Token, classifyDelegated, assertion)
 }
 
 func (d *Delegation) sign(ctx context.Context, user, scope string) (assertion string, err error) {
-	service, err := iamcredentials.NewService(ctx, option.WithHTTPClient(d.Cloud))
-	if err != nil {
-		return "", err
+	d.connect.Do(func() { d.signer, d.signerErr = iamcredentials.NewService(ctx, option.WithHTTPClient(d.Cloud)) })
+	if d.signerErr != nil {
+		return "", d.signerErr
 	}
 	if d.Signs.Wait(ctx) != nil {
 		return "", context.DeadlineExceeded // it fails early when the wait would outlast ctx
@@ -102,13 +115,13 @@ func (d *Delegation) sign(ctx context.Context, user, scope string) (assertion st
 		Audience string `json:"aud"`
 		Issued   int64  `json:"iat"`
 		Expires  int64  `json:"exp"`
-	}{d.Account, user, scope, Endpoint.TokenURL, now.Unix(), now.Add(15 * time.Minute).Unix()})
+	}{d.Account, user, scope, Endpoint.TokenURL, now.Unix(), now.Add(assertionLife).Unix()})
 	if err != nil {
 		return "", err
 	}
 	err = retry.Cloud(ctx, fault.SigningDenied, "signing as "+d.Account, func(ctx context.Context) error {
 		request := &iamcredentials.SignJwtRequest{Payload: string(claims)}
-		signed, err := service.Projects.ServiceAccounts.SignJwt(d.resource(), request).Context(ctx).Do()
+		signed, err := d.signer.Projects.ServiceAccounts.SignJwt("projects/-/serviceAccounts/"+d.Account, request).Context(ctx).Do()
 		if err == nil {
 			assertion = signed.SignedJwt
 		}
@@ -117,28 +130,10 @@ func (d *Delegation) sign(ctx context.Context, user, scope string) (assertion st
 	return assertion, err
 }
 
-func (d *Delegation) resource() string { return "projects/-/serviceAccounts/" + d.Account }
-
 // scopes returns what the Admin console must grant, as it is pasted there.
 func (d *Delegation) scopes() string {
 	if d.Admin == "" {
 		return GmailScope
 	}
 	return GmailScope + "," + DirectoryScope
-}
-
-// describeClient returns the service account's client id, or how to find it.
-// The mailboxes in flight all ask at once, and share one call.
-func (d *Delegation) describeClient(ctx context.Context) string {
-	found, err, _ := d.lookups.Do("", func() (any, error) {
-		service, err := iam.NewService(ctx, option.WithHTTPClient(d.Cloud))
-		if err != nil {
-			return nil, err
-		}
-		return service.Projects.ServiceAccounts.Get(d.resource()).Context(ctx).Do()
-	})
-	if account, ok := found.(*iam.ServiceAccount); ok && err == nil {
-		return account.Oauth2ClientId
-	}
-	return "$(gcloud iam service-accounts describe " + d.Account + " --format='value(oauth2ClientId)')"
 }

@@ -30,7 +30,8 @@ func (d *Delegation) list(ctx context.Context, client *http.Client) ([]archive.E
 	}
 	grant := d.grant(client, d.Admin, DirectoryScope)
 	seen := map[string]bool{}
-	for token := ""; !seen[token]; {
+	token := ""
+	for !seen[token] {
 		seen[token] = true
 		page, err := d.usersPage(ctx, service, grant, token)
 		if err != nil {
@@ -39,8 +40,9 @@ func (d *Delegation) list(ctx context.Context, client *http.Client) ([]archive.E
 		for _, user := range page.Users {
 			entries = append(entries, archive.Entry{Mailbox: strings.ToLower(user.PrimaryEmail), Skipped: skipReason(user)})
 		}
+		token = page.NextPageToken
 		// Past the limit the plan is refused, so the rest is not worth asking for.
-		if token = page.NextPageToken; token == "" || len(entries) > archive.MaxMailboxes {
+		if token == "" || len(entries) > archive.MaxMailboxes {
 			return entries, nil
 		}
 	}
@@ -52,7 +54,8 @@ func (d *Delegation) usersPage(ctx context.Context, service *admin.Service, gran
 	access, err := grant.Token(ctx, "")
 	if fault.Is(err, fault.NoMailbox) {
 		return nil, fault.New(fault.DirectoryFailed, "%s as %s: %v", doing, d.Admin, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	call := service.Users.List().Customer("my_customer").MaxResults(usersPage).

@@ -1,14 +1,11 @@
 package account
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/natefinch/atomic"
 
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/fault"
@@ -23,20 +20,26 @@ func (f Folder) create(ctx context.Context, mailbox string, payload []byte, _ []
 }
 
 func (f Folder) replace(_ context.Context, id string, payload []byte) error {
-	name := filepath.Join(string(f), id)
-	// A new file is private, but a replacement inherits the old one's mode.
-	if err := os.Chmod(name, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	// The new file is private, and List passes over its name.
+	file, err := os.CreateTemp(string(f), ".token-")
+	if err != nil {
 		return unwritable(err)
 	}
-	return unwritable(atomic.WriteFile(name, bytes.NewReader(payload)))
+	defer os.Remove(file.Name())
+	_, err = file.Write(payload)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return unwritable(err)
+	}
+	return unwritable(os.Rename(file.Name(), filepath.Join(string(f), id)))
 }
 
 // Delete implements Vault.
 func (f Folder) Delete(_ context.Context, id string) error {
-	if err := os.Remove(filepath.Join(string(f), filepath.Base(id))); !errors.Is(err, fs.ErrNotExist) {
-		return unwritable(err)
+	err := os.Remove(filepath.Join(string(f), filepath.Base(id)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return unwritable(err)
 }
 
 func unwritable(err error) error {

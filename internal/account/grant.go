@@ -14,21 +14,29 @@ import (
 	"example.com/draftsnap/internal/fault"
 )
 
+// earlyRenewal gives up the last twentieth of a token's life, three minutes of
+// the usual hour: a call may wait a minute for quota after it has its token.
+const earlyRenewal = 20
+
 // Grant hands out access tokens for one mailbox.
 type Grant struct {
-	// Share is equal for grants that stand or fall together: those of one
+	// Share is equal for grants that Google refuses together: those of one
 	// OAuth client and secret, or of one domain's delegation.
 	Share string
 
-	mailbox  string
-	fetch    func(context.Context) (*oauth2.Token, error)
-	lock     *semaphore.Weighted // a mutex that a waiter can give up on
-	token    *oauth2.Token
-	identity archive.Identity
+	mailbox   string
+	fetch     TokenRequest
+	lock      *semaphore.Weighted // a mutex that a waiter can give up on
+	token     *oauth2.Token
+	identity  archive.Identity
+	delegated bool
 }
 
-func newGrant(mailbox, share string, identity archive.Identity, fetch func(context.Context) (*oauth2.Token, error)) *Grant {
-	return &Grant{Share: share, mailbox: mailbox, fetch: fetch, lock: semaphore.NewWeighted(1), identity: identity}
+func newGrant(mailbox, share string, identity archive.Identity, fetch TokenRequest) *Grant {
+	return &Grant{
+		Share: share, mailbox: mailbox, fetch: fetch, lock: semaphore.NewWeighted(1),
+		identity: identity, delegated: identity == archive.Delegated,
+	}
 }
 
 // Token returns a live access token other than refused, which may be empty.
@@ -45,19 +53,22 @@ func (g *Grant) Token(ctx context.Context, refused string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if owner := Owner(token); owner != "" && g.mailbox != "" {
+	owner := Owner(token)
+	if owner != "" && g.mailbox != "" {
 		if owner != g.mailbox {
 			return "", fault.New(fault.WrongAccount, "the token for %s belongs to %.254q", g.mailbox, owner)
 		}
 		g.identity = archive.Verified
 	}
 	if !token.Expiry.IsZero() {
-		// A call may wait a minute for quota with the token in hand.
-		token.Expiry = token.Expiry.Add(-time.Until(token.Expiry) / 20)
+		token.Expiry = token.Expiry.Add(-time.Until(token.Expiry) / earlyRenewal)
 	}
 	g.token = token
 	return token.AccessToken, nil
 }
+
+// Delegated reports whether the tokens come by domain-wide delegation.
+func (g *Grant) Delegated() bool { return g.delegated }
 
 // Identity says how the mailbox's owner is known, once Token has returned.
 func (g *Grant) Identity() archive.Identity { return g.identity }

@@ -78,9 +78,10 @@ func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { retu
 // List implements Secrets.
 func (m *Manager) List(ctx context.Context) ([]Secret, error) {
 	var secrets []Secret
-	for next, more := "", true; more; more = next != "" {
+	token := ""
+	for {
 		var page []*secretmanagerpb.Secret
-		token := next
+		var next string
 		err := retry.Cloud(ctx, fault.SecretsDenied, "listing the secrets of "+m.project, func(ctx context.Context) (err error) {
 			page, next, err = m.listPage(ctx, token)
 			return err
@@ -89,13 +90,16 @@ func (m *Manager) List(ctx context.Context) ([]Secret, error) {
 			return nil, err
 		}
 		for _, s := range page {
-			// The filter matches anywhere in a name.
-			if id := path.Base(s.GetName()); strings.HasPrefix(id, secretPrefix) {
+			id := path.Base(s.GetName())
+			if strings.HasPrefix(id, secretPrefix) { // the filter matches anywhere in a name
 				secrets = append(secrets, newSecret(id, s.GetAnnotations()[mailboxAnnotation]))
 			}
 		}
+		if next == "" {
+			return secrets, nil
+		}
+		token = next
 	}
-	return secrets, nil
 }
 
 func (m *Manager) name(id string) string { return m.project + "/secrets/" + id }

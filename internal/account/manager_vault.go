@@ -100,8 +100,8 @@ func (m *Manager) destroyBefore(ctx context.Context, id string, keep int) error 
 			return err
 		}
 		for v, err := range lister.ListSecretVersions(ctx, &secretmanagerpb.ListSecretVersionsRequest{Parent: m.name(id)}).All() {
-			doomed := v.GetState() == secretmanagerpb.SecretVersion_DESTROYED || v.GetScheduledDestroyTime() != nil
-			if err == nil && !doomed && versionNumber(v) < keep {
+			destroyed := v.GetState() == secretmanagerpb.SecretVersion_DESTROYED || v.GetScheduledDestroyTime() != nil
+			if err == nil && !destroyed && versionNumber(v) < keep {
 				_, err = m.client.DestroySecretVersion(ctx, &secretmanagerpb.DestroySecretVersionRequest{Name: v.GetName()})
 			}
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -26,25 +27,58 @@ var Endpoint = oauth2.Endpoint{
 	AuthStyle: oauth2.AuthStyleInParams, // left unset, every failure is sent twice
 }
 
-// Exchange makes a request to the token endpoint, retried and
-// classified. No error will quote any of secrets.
-func Exchange(ctx context.Context, client *http.Client, request func(context.Context) (*oauth2.Token, error), secrets ...string) (token *oauth2.Token, err error) {
+// TokenRequest is one try at the token endpoint.
+type TokenRequest func(context.Context) (*oauth2.Token, error)
+
+// Exchange makes a request of a user's OAuth client, retried and classified.
+// No error will quote any of secrets.
+func Exchange(ctx context.Context, client *http.Client, request TokenRequest, secrets ...string) (*oauth2.Token, error) {
+	return exchange(ctx, client, request, classify, secrets...)
+}
+
+func exchange(ctx context.Context, client *http.Client, request TokenRequest, classify func(*oauth2.RetrieveError) fault.Code, secrets ...string) (token *oauth2.Token, err error) {
+	const doing = "getting a token"
 	err = retry.Do(ctx, func() error {
 		token, err = request(context.WithValue(ctx, oauth2.HTTPClient, client))
-		if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-			// Its Error method can print the whole reply.
-			text := fault.Quote(strings.Trim(refusal.ErrorCode+": "+refusal.ErrorDescription, ": "), secrets...)
-			return fault.New(classify(refusal), "getting a token: %s", fault.Refusal(refusal.Response.StatusCode, text))
-		} else if err != nil {
-			return retry.Network("getting a token", err)
+		if err == nil {
+			return nil
 		}
-		return nil
+		refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+		if !ok {
+			return retry.Network(doing, err)
+		}
+		// Its Error method can print the whole reply.
+		text := fault.Quote(strings.Trim(refusal.ErrorCode+": "+refusal.ErrorDescription, ": "), secrets...)
+		failure := fault.New(classify(refusal), "%s: %s", doing, fault.Refusal(refusal.Response.StatusCode, text))
+		failure.RetryAfter = retry.After(refusal.Response.Header)
+		return failure
 	})
 	return token, err
 }
 
+// aboutAssertion matches what Google says of a bad clock or signature.
+var aboutAssertion = regexp.MustCompile(`(?i)\b(jwt|signature|iat|exp|timeframe)\b`)
+
+// classifyDelegated is classify for a service account's assertion, where the
+// same codes have other causes.
+func classifyDelegated(refusal *oauth2.RetrieveError) fault.Code {
+	code := classify(refusal)
+	switch {
+	case code.Passing():
+		return code
+	case refusal.ErrorCode == "unauthorized_client", refusal.ErrorCode == "access_denied":
+		return fault.DelegationMissing
+	case refusal.ErrorCode == "invalid_grant" && aboutAssertion.MatchString(refusal.ErrorDescription):
+		return fault.AssertionRefused
+	case refusal.ErrorCode == "invalid_grant":
+		return fault.NoMailbox
+	}
+	return code
+}
+
 func classify(refusal *oauth2.RetrieveError) fault.Code {
-	switch status := refusal.Response.StatusCode; {
+	status := refusal.Response.StatusCode
+	switch {
 	case status == http.StatusTooManyRequests:
 		return fault.RateLimited
 	case retry.Transient(status):

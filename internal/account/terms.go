@@ -33,7 +33,8 @@ type Terms struct {
 func (g *Grant) Terms() Terms {
 	scopes, _ := g.token.Extra("scope").(string)
 	t := Terms{Owner: Owner(g.token), Scopes: strings.Fields(scopes)}
-	if seconds, _ := g.token.Extra("refresh_token_expires_in").(float64); seconds > 0 {
+	seconds, _ := g.token.Extra("refresh_token_expires_in").(float64)
+	if seconds > 0 {
 		t.Ends = time.Now().Add(time.Duration(seconds) * time.Second)
 	}
 	return t

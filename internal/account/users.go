@@ -3,6 +3,7 @@ package account
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,11 +18,11 @@ type Users struct {
 	Typed     []string
 }
 
-var directoryQuery = regexp.MustCompile(`^[\w.]+\s*(=|:|[<>]=?\s*\d)`)
+var directoryQuery = regexp.MustCompile(`^[\w.]+\s*(=|:|[<>]=?\s*\d[^@]*$)`)
 
 // ParseUsers reads "all", a Directory query, or a list of addresses.
 func ParseUsers(s string) (Users, error) {
-	s = strings.TrimSpace(s)
+	s = strings.TrimSpace(strings.TrimPrefix(s, byteOrderMark))
 	if strings.EqualFold(s, "all") {
 		return Users{Directory: true}, nil
 	}
@@ -35,16 +36,34 @@ func ParseUsers(s string) (Users, error) {
 	return Users{}, fmt.Errorf("%w; give all, a Directory query such as orgUnitPath=/Sales, or a list of addresses", err)
 }
 
+const byteOrderMark = "\ufeff"
+
+// An address in angle brackets, with the name before it. A name without quotes
+// holds no @ and no separator, so that it cannot hide an item. Outlook separates
+// by semicolons, and leaves a comma in a name unquoted.
+var (
+	named        = regexp.MustCompile(`(?:^|[\s,;])(?:"(?:[^"\\]|\\.)*"|[^@<>"\r\n;,])*<([^<>]*)>`)
+	namedOutlook = regexp.MustCompile(`(?:^|[\s,;])(?:"(?:[^"\\]|\\.)*"|[^@<>"\r\n;])*<([^<>]*)>`)
+)
+
 // ParseAddresses reads a list of addresses, as typed or as pasted from a mail
-// client, and returns them in lower case.
+// client or a spreadsheet. It returns each once, in lower case and sorted.
 func ParseAddresses(list string) ([]string, error) {
+	names := named
+	if strings.Contains(list, ";") {
+		names = namedOutlook
+	}
+	list = names.ReplaceAllString(strings.TrimPrefix(list, byteOrderMark), " $1 ")
 	var mailboxes []string
-	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }) {
+	for item := range strings.FieldsFuncSeq(list, isSeparator) {
 		mailbox, err := address.Parse(item)
 		if err != nil {
 			return nil, err
 		}
 		mailboxes = append(mailboxes, mailbox)
 	}
-	return mailboxes, nil
+	slices.Sort(mailboxes)
+	return slices.Compact(mailboxes), nil
 }
+
+func isSeparator(r rune) bool { return strings.ContainsRune(`,;"，；、`, r) || unicode.IsSpace(r) }

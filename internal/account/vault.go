@@ -20,7 +20,7 @@ type Vault interface {
 	Delete(ctx context.Context, id string) error
 }
 
-// ErrOldVersions says that a token was stored, but that its forerunners remain.
+// ErrOldVersions says that a token was stored, but that the tokens before it remain.
 var ErrOldVersions = errors.New("its old versions are still billed")
 
 // find returns the ids of a mailbox's secrets. The job uses the first.

@@ -1,5 +1,10 @@
 package fault
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Code is the stable name of a kind of failure.
 type Code string
 
@@ -8,6 +13,7 @@ const (
 	AdminBlocked      Code = "admin_blocked"
 	APIDisabled       Code = "api_disabled"
 	ApprovalRequired  Code = "approval_required"
+	AssertionRefused  Code = "assertion_refused"
 	BadReply          Code = "bad_reply"
 	ClientInvalid     Code = "client_invalid"
 	DailyQuota        Code = "daily_quota"
@@ -23,6 +29,7 @@ const (
 	OverLimit         Code = "over_limit"
 	PagingLoop        Code = "paging_loop"
 	PermissionDenied  Code = "permission_denied"
+	ProtocolRefused   Code = "protocol_refused"
 	QueueFailed       Code = "queue_failed"
 	RateLimited       Code = "rate_limited"
 	ReauthRequired    Code = "reauth_required"
@@ -61,21 +68,23 @@ var policies = map[Code]policy{
 	AdminBlocked:      {fix: "Ask the Workspace admin to allow this OAuth client: Admin console > Security > API controls, and for source mcp also Agents > Settings."},
 	APIDisabled:       {shared: true, fix: "In the project of the OAuth client or the delegated service account, run: gcloud services enable gmail.googleapis.com gmailmcp.googleapis.com"},
 	ApprovalRequired:  {fix: "draftsnap never approves a request. Ask the Workspace admin to allow it: Admin console > Agents > Settings > User review for external agents."},
+	AssertionRefused:  {retry: later, shared: true, fix: "Set this machine's clock right. If it is, check that the service account in DRAFTSNAP_DELEGATE is enabled."},
 	BadReply:          {retry: later, fix: tryAgain + "If it lasts, look for a proxy that rewrites replies, or report that Google's reply has changed."},
 	ClientInvalid:     {shared: true, fix: "The OAuth client was deleted or its secret changed. Download a current client file, then run: {login}"},
 	DailyQuota:        {retry: later, shared: true, fix: "The free calls return at midnight Pacific time, and mailboxes that missed out go first. To export everyone daily, set DRAFTSNAP_SOURCE=rest, or move to Google's paid tier and set DRAFTSNAP_QUOTA=daily=0."},
-	DelegationMissing: {shared: true, fix: "Add the client id and scopes in the message at Admin console > Security > API controls > Manage Domain Wide Delegation. A new grant can take a day to apply."},
+	DelegationMissing: {shared: true, fix: "Add the service account's client id and the scopes in the message at Admin console > Security > API controls > Manage Domain Wide Delegation. A new grant can take a day to apply."},
 	DirectoryFailed:   {fix: "Check that DRAFTSNAP_ADMIN may read users, that DRAFTSNAP_USERS is a valid Directory query, and that admin.googleapis.com is enabled."},
 	GmailError:        {retry: later, fix: tryAgain + "It lists the mailbox again from the first page."},
 	Internal:          {retry: later, fix: "This is a bug in draftsnap. Please report it with this message."},
 	NoCredentials:     {fix: "Run: gcloud auth application-default login"},
-	NoMailbox:         {fix: "Give the user a Gmail licence, or take the address out of DRAFTSNAP_USERS or the secrets."},
+	NoMailbox:         {fix: "Give the user a Gmail licence, correct the address, or add it to DRAFTSNAP_EXCLUDE."},
 	NoMailboxes:       {fix: "Set DRAFTSNAP_DELEGATE and DRAFTSNAP_USERS, or sign in: {login}"},
 	NotAgentClient:    {fix: `Create a new OAuth client with "Use this client for an AI-powered agent" ticked (an old one cannot be converted), then run: {login}`},
 	OutOfTime:         {retry: later, fix: "Trigger the run again. If it lasts, raise DRAFTSNAP_BUDGET."},
 	OverLimit:         {fix: "Export less at a time: narrow DRAFTSNAP_QUERY or DRAFTSNAP_USERS, or set DRAFTSNAP_VIEW=metadata."},
-	PagingLoop:        {retry: later, fix: tryAgain + "If it lasts, set DRAFTSNAP_SOURCE=rest."},
+	PagingLoop:        {retry: later, fix: tryAgain + "If it lasts, narrow DRAFTSNAP_QUERY so that the listing needs fewer pages, or change DRAFTSNAP_SOURCE to the other source."},
 	PermissionDenied:  {fix: "Likely causes: the admin blocks this client or third-party agents, the client lacks the agent mark, or the account is not a Workspace account. Correct that, then run: {login}"},
+	ProtocolRefused:   {shared: true, fix: "Google no longer takes the version of MCP that this release speaks. Upgrade draftsnap, or set DRAFTSNAP_SOURCE=rest."},
 	QueueFailed:       {retry: later, fix: "Check that DRAFTSNAP_QUEUE exists, and that the function has roles/cloudtasks.enqueuer on it and roles/iam.serviceAccountUser on DRAFTSNAP_INVOKER. ./deploy.sh sets these up."},
 	RateLimited:       {retry: now, fix: tryAgain + "If it lasts, another program shares the quota: lower the limits in DRAFTSNAP_QUOTA."},
 	ReauthRequired:    {fix: "The admin's session control ends this sign-in. Ask the admin to mark the client as trusted, then run: {login}"},
@@ -91,6 +100,26 @@ var policies = map[Code]policy{
 	TooBig:            {fix: "Set DRAFTSNAP_SOURCE=rest, which keeps its work between attempts and has no daily cap, or narrow DRAFTSNAP_QUERY."},
 	Unavailable:       {retry: now, fix: tryAgain + "If it lasts, check the network and Google's status pages."},
 	WrongAccount:      {fix: "The stored token belongs to another account. Run: {login}"},
+}
+
+// delegatedFixes stand in where the usual fix is to sign in, which a delegated
+// mailbox never does.
+var delegatedFixes = map[Code]string{
+	AdminBlocked:     "Ask the Workspace admin to allow the service account in DRAFTSNAP_DELEGATE: Admin console > Security > API controls, and for source mcp also Agents > Settings.",
+	ClientInvalid:    "Check that the service account in DRAFTSNAP_DELEGATE exists and is enabled.",
+	PermissionDenied: "Check in the Admin console that the user is active and has Gmail, and that Security > API controls, and for source mcp also Agents > Settings, allow the service account in DRAFTSNAP_DELEGATE.",
+	ScopeMissing:     "Grant the service account in DRAFTSNAP_DELEGATE the scope gmail.readonly: Admin console > Security > API controls > Manage Domain Wide Delegation.",
+}
+
+// ForDelegated returns e as it applies to a mailbox that is read by delegation,
+// which has no OAuth client or refresh token to be at fault.
+func (e *Error) ForDelegated() *Error {
+	fitted := *e
+	if slices.Contains([]Code{NotAgentClient, TokenRevoked, ReauthRequired}, e.Code) {
+		fitted.Code = PermissionDenied
+	}
+	fitted.fix = cmp.Or(e.fix, delegatedFixes[fitted.Code])
+	return &fitted
 }
 
 // Shared reports whether the failure is fatal for every mailbox that uses the

@@ -1,7 +1,10 @@
 package fault
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -38,4 +41,26 @@ func FuzzQuote(f *testing.F) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+func TestDelegatedMailboxIsNeverToldToSignIn(t *testing.T) {
+	// These arise only from a stored token, or from having no mailbox at all.
+	notDelegated := []Code{NoMailboxes, SecretInvalid, WrongAccount}
+	for code := range policies {
+		fix := Explain(New(code, "failed").ForDelegated(), "ana@example.com", "").Fix
+		if fix == "" || strings.Contains(fix, "draftsnap login") && !slices.Contains(notDelegated, code) {
+			t.Errorf("%s: %s", code, fix)
+		}
+	}
+}
+
+func TestExplain(t *testing.T) {
+	wrapped := fmt.Errorf("wrapped: %w", New(Unavailable, "down").WithFix("Run: {login}"))
+	want := Failure{Unavailable, "down", "Run: draftsnap login --client client_secret.json --project p --for a@b.test", true}
+	if got := Explain(wrapped, "a@b.test", " --project p"); got != want {
+		t.Errorf("got %+v", got)
+	}
+	if got := Explain(errors.New("unclassified"), "", ""); got.Code != Internal {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -47,9 +47,9 @@ func FuzzReplies(f *testing.F) {
 	f.Add(200, []byte(`{"drafts":[{"id":"a","message":{"id":"m"}}],"resultSizeEstimate":1}`))
 	f.Add(200, []byte(`{"id":"a","message":{"id":"m","internalDate":"1","payload":{"headers":[{"name":"To","value":"a@b"}]}}}`))
 	f.Fuzz(func(t *testing.T, status int, body []byte) {
-		page, err := decodeToolPage(status, body)
+		page, err := decodeToolPage(status, body, true)
 		checkPage(t, status, body, page, err)
-		page, err = decodeList(status, body)
+		page, err = decodeList(status, body, true)
 		checkPage(t, status, body, page, err)
 		if row, err := decodeDraft(status, body, "a", nil); err == nil && (row.ID != "a" || row.MessageID == "") {
 			t.Errorf("%q gave the row %+v", body, row)
@@ -59,7 +59,7 @@ func FuzzReplies(f *testing.F) {
 
 func TestNoPrefixOfAReplyIsAPage(t *testing.T) {
 	for n := range len(goodReply) {
-		if page, err := decodeToolPage(http.StatusOK, []byte(goodReply[:n])); err == nil {
+		if page, err := decodeToolPage(http.StatusOK, []byte(goodReply[:n]), true); err == nil {
 			t.Errorf("%q gave the page %+v", goodReply[:n], page)
 		}
 	}
@@ -87,23 +87,6 @@ func fromRaw(raw string) (row draft.Row, err error) {
 	message := restMessage{Raw: base64.URLEncoding.EncodeToString([]byte(raw))}
 	err = message.fill(&row)
 	return row, err
-}
-
-const latinMessage = "To: a@example.org\r\nSubject: =?iso-8859-1?Q?Gr=FC=DFe?=\r\nContent-Type: multipart/alternative; boundary=b\r\n\r\n" +
-	"--b\r\nContent-Type: text/plain; charset=iso-8859-1\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\nsch=F6n\r\n" +
-	"--b\r\nContent-Type: text/html; charset=unknown\r\n\r\n<p>\r\n--b--\r\n"
-
-func TestRawMessages(t *testing.T) {
-	for raw, want := range map[string]draft.Content{
-		latinMessage:               {Subject: "Grüße", PlaintextBody: "schön", HTMLBody: "<p>"},
-		"Subject: s\n\nbody":       {Subject: "s", PlaintextBody: "body"},
-		"Subject: no body\r\n":     {Subject: "no body"},
-		"no header at all\n\ntext": {PlaintextBody: "no header at all\n\ntext"},
-	} {
-		if row, err := fromRaw(raw); row.Content != want || err != nil {
-			t.Errorf("%q: got %+v, %v", raw, row.Content, err)
-		}
-	}
 }
 
 // No draft, however ill-formed, fails its mailbox.

@@ -2,10 +2,7 @@ package gmail
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -88,7 +85,7 @@ func (s *Session) listDrafts(ctx context.Context, token string) (page Page, err 
 		r.resumed = token != ""
 		r.page = true
 		r.decode = func(status int, body []byte) (err error) {
-			page, err = decodeToolPage(status, body)
+			page, err = decodeToolPage(status, body, token == "")
 			return err
 		}
 		err = s.call(ctx, r)
@@ -112,97 +109,4 @@ func (s *Session) getDraft(ctx context.Context, id string) (row draft.Row, err e
 	}
 	err = s.call(ctx, r)
 	return row, err
-}
-
-func decodeToolPage(status int, body []byte) (Page, error) {
-	payload, err := decodeToolReply[pagePayload](status, body)
-	if err != nil {
-		return Page{}, err
-	}
-	return payload.page()
-}
-
-func decodeToolDraft(status int, body []byte, id string) (draft.Row, error) {
-	found, err := decodeToolReply[mcpDraft](status, body)
-	if no, ok := errors.AsType[*refusal](err); ok && no.notFound() {
-		return draft.Row{}, &GoneError{Fate: draft.Unknown}
-	}
-	if err != nil {
-		return draft.Row{}, err
-	}
-	if found.ID != id {
-		return draft.Row{}, badReply("the reply is not the draft that was asked for")
-	}
-	if err := checkLiving(found.LabelIDs); err != nil {
-		return draft.Row{}, err
-	}
-	return found.row(), nil
-}
-
-// toolReply is what a good reply needs. It leaves out the text content, which
-// may repeat the whole payload.
-type toolReply[Payload any] struct {
-	ID     int        `json:"id"`
-	Error  *errorBody `json:"error"`
-	Result struct {
-		ResultType        string   `json:"resultType"`
-		IsError           bool     `json:"isError"`
-		StructuredContent *Payload `json:"structuredContent"`
-		Meta              struct {
-			Error *errorBody `json:"google.com/error"`
-		} `json:"_meta"`
-	} `json:"result"`
-}
-
-// decodeToolReply returns a tool's structured content, or else its text read as such.
-func decodeToolReply[Payload any](status int, body []byte) (*Payload, error) {
-	var reply toolReply[Payload]
-	err := decode(body, &reply)
-	result := &reply.Result
-	switch {
-	case reply.Error != nil:
-		return nil, reply.Error.refusal(status)
-	case result.ResultType == "input_required":
-		return nil, fault.New(fault.ApprovalRequired, "Google wants a person to approve the call")
-	case status != http.StatusOK, result.IsError, result.Meta.Error != nil:
-		no := result.Meta.Error.refusal(status)
-		// Under an error status the text is the error, unless it looks like drafts.
-		text := textContent(body)
-		if text != "" && !holdsDrafts.MatchString(text) && (result.IsError || status >= http.StatusBadRequest) {
-			no.text, no.reasons = text, no.reasons+" "+no.text
-		}
-		return nil, no
-	case err != nil:
-		return nil, err
-	case reply.ID != mcpCallID, result.ResultType != "" && result.ResultType != "complete":
-		return nil, badReply("the reply is not the answer to the call")
-	case result.StructuredContent != nil:
-		return result.StructuredContent, nil
-	}
-	var payload *Payload
-	if decode([]byte(textContent(body)), &payload) != nil || payload == nil {
-		return nil, badReply("the reply holds no drafts")
-	}
-	return payload, nil
-}
-
-var holdsDrafts = regexp.MustCompile(`"(drafts|id)"`)
-
-// textContent returns the text of a tool's result, if it has any.
-func textContent(body []byte) string {
-	var reply struct {
-		Result struct {
-			Content []struct {
-				Text string `json:"text"`
-			} `json:"content"`
-		} `json:"result"`
-	}
-	if decode(body, &reply) != nil {
-		return ""
-	}
-	var texts []string
-	for _, content := range reply.Result.Content {
-		texts = append(texts, content.Text)
-	}
-	return strings.Join(texts, "\n")
 }

@@ -1,7 +1,6 @@
 package gmail
 
 import (
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,78 +10,158 @@ import (
 	"example.com/draftsnap/internal/draft"
 )
 
-// mcpDraft is a draft as the MCP tools give it.
-type mcpDraft struct {
-	ID            string   `json:"id"`
-	ThreadID      string   `json:"threadId"`
-	MessageID     string   `json:"messageId"`
-	LabelIDs      []string `json:"labelIds"`
-	To            []string `json:"toRecipients"`
-	Cc            []string `json:"ccRecipients"`
-	Bcc           []string `json:"bccRecipients"`
-	Date          string   `json:"date"`
-	Subject       string   `json:"subject"`
-	PlaintextBody string   `json:"plaintextBody"`
-	HTMLBody      string   `json:"htmlBody"`
+// unknownKeys holds what a wire format has no field for. Google may add keys,
+// so they are passed over, unless ignoring one could lose drafts or recipients.
+type unknownKeys map[string]jsontext.Value
+
+var (
+	// draftsKey matches a key that may hold drafts, a count of withheld ones or an error.
+	draftsKey = regexp.MustCompile(`(?i)^(items|messages|results|errors?)$|omit|withh`)
+	// moreKey matches a key that may tell of a further page.
+	moreKey = regexp.MustCompile(`(?i)next|token|cursor|more|truncated|partial`)
+	// recipientKey matches a key that may hold a draft's recipients.
+	recipientKey = regexp.MustCompile(`(?i)recipient|^(to|cc|bcc)(_?address.*)?$|^(message|payload|headers)$`)
+)
+
+// hide reports whether a key whose name matches has a value.
+func (u unknownKeys) hide(names *regexp.Regexp) bool {
+	for name, value := range u {
+		switch string(value) {
+		case `null`, `false`, `0`, `""`, `[]`, `{}`:
+		default:
+			if names.MatchString(name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-func (d *mcpDraft) row() draft.Row {
+// unread is a field that is known, and never kept.
+type unread struct{}
+
+func (*unread) UnmarshalJSONFrom(d *jsontext.Decoder) error { return d.SkipValue() }
+
+// count is a number, or a 64-bit one in quotes. Google leaves out a zero.
+type count int
+
+func (c *count) UnmarshalJSON(value []byte) error {
+	n, err := strconv.ParseUint(strings.Trim(string(value), `"`), 10, 31)
+	*c = count(n)
+	return err
+}
+
+// mcpDraft is a draft as the MCP tools give it.
+type mcpDraft struct {
+	ID            string      `json:"id"`
+	ThreadID      string      `json:"threadId"`
+	MessageID     string      `json:"messageId"`
+	LabelIDs      []string    `json:"labelIds"`
+	To            []string    `json:"toRecipients"`
+	Cc            []string    `json:"ccRecipients"`
+	Bcc           []string    `json:"bccRecipients"`
+	Date          string      `json:"date"`
+	Subject       string      `json:"subject"`
+	PlaintextBody string      `json:"plaintextBody"`
+	HTMLBody      string      `json:"htmlBody"`
+	Sender        unread      `json:"sender"`
+	Snippet       unread      `json:"snippet"`
+	ViewURL       unread      `json:"viewUrl"`
+	Raw           unread      `json:"raw"`
+	Unknown       unknownKeys `json:",embed"`
+}
+
+func (d *mcpDraft) row() (draft.Row, error) {
+	if d.ID == "" {
+		return draft.Row{}, badReply("a draft has no id")
+	}
+	if len(d.To)+len(d.Cc)+len(d.Bcc) == 0 && d.Unknown.hide(recipientKey) {
+		return draft.Row{}, badReply("a draft has its recipients under a key that is not known")
+	}
 	return draft.Row{
 		ID: d.ID, ThreadID: d.ThreadID, MessageID: d.MessageID, To: d.To, Cc: d.Cc, Bcc: d.Bcc, Date: d.Date,
 		Content: draft.Content{Subject: d.Subject, PlaintextBody: d.PlaintextBody, HTMLBody: d.HTMLBody},
-	}
+	}, nil
 }
 
-// pagePayload is the result of list_drafts.
-type pagePayload struct {
-	Drafts         []mcpDraft `json:"drafts"`
-	NextPageToken  *string    `json:"nextPageToken"`
-	OmittedContent *struct {
-		Counts []struct {
-			Reason string `json:"reason"`
-			// Count is a number, or a 64-bit one in quotes.
-			Count jsontext.Value `json:"omittedCount"`
-		} `json:"omittedReasonCounts"`
-	} `json:"omittedContent"`
-	Unknown jsontext.Value `json:",embed"`
+// mcpPage is the result of list_drafts.
+type mcpPage struct {
+	Drafts        []mcpDraft `json:"drafts"`
+	NextPageToken *string    `json:"nextPageToken"`
+	Omitted       *omitted   `json:"omittedContent"`
+	// Estimate is not documented for this tool, but its siblings send it.
+	Estimate *count      `json:"resultCountEstimate"`
+	Unknown  unknownKeys `json:",embed"`
 }
-
-var reasonName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
 
 // page checks that p is positively a page of drafts. {} is an empty one.
-func (p *pagePayload) page() (Page, error) {
-	if p.Drafts == nil && p.NextPageToken == nil && p.OmittedContent == nil && len(p.Unknown) > 0 {
-		return Page{}, badReply("the reply has none of the keys of a page")
-	}
-	page := Page{Drafts: make([]draft.Row, len(p.Drafts))}
+func (p *mcpPage) page(first bool) (page Page, err error) {
+	page.Drafts = make([]draft.Row, len(p.Drafts))
 	for i := range p.Drafts {
-		if p.Drafts[i].ID == "" {
-			return Page{}, badReply("a draft has no id")
+		page.Drafts[i], err = p.Drafts[i].row()
+		if err != nil {
+			return Page{}, err
 		}
-		page.Drafts[i] = p.Drafts[i].row()
 	}
 	if p.NextPageToken != nil {
 		page.Next = *p.NextPageToken
 	}
-	if p.OmittedContent == nil {
-		return page, nil
-	}
-	page.Withheld = draft.Withheld{}
-	for _, omitted := range p.OmittedContent.Counts {
-		if omitted.Count == nil {
-			continue // Google leaves out a zero
+	if p.Omitted != nil {
+		page.Withheld, err = p.Omitted.withheld()
+		if err != nil {
+			return Page{}, err
 		}
-		count, err := strconv.Atoi(strings.Trim(string(omitted.Count), `"`))
-		if err != nil || count < 0 || count > math.MaxInt32 {
-			return Page{}, badReply("a count of withheld drafts is not a count")
+	}
+	hasKeys := p.Drafts != nil || p.NextPageToken != nil || p.Omitted != nil
+	return page, checkWhole(page, first, hasKeys, p.Estimate, p.Unknown)
+}
+
+// checkWhole fails a page of either source if the rest of its reply says that
+// there is more to it. hasKeys is set if the reply has any key of a page.
+func checkWhole(page Page, first, hasKeys bool, estimate *count, unknown unknownKeys) error {
+	switch {
+	case !hasKeys && estimate == nil && len(unknown) > 0:
+		return badReply("the reply has none of the keys of a page")
+	case unknown.hide(draftsKey), page.Next == "" && unknown.hide(moreKey):
+		return badReply("the page has a key that is not known, and may stand for more drafts")
+	case first && page.isEmpty() && estimate != nil && *estimate > 0:
+		return badReply("the reply counts drafts, and lists none")
+	}
+	return nil
+}
+
+// isEmpty reports whether p neither holds drafts nor tells of any.
+func (p Page) isEmpty() bool { return len(p.Drafts) == 0 && p.Next == "" && len(p.Withheld) == 0 }
+
+// omitted counts the drafts that Google withheld from a page.
+type omitted struct {
+	Counts []struct {
+		Reason  string      `json:"reason"`
+		Count   *count      `json:"omittedCount"`
+		Unknown unknownKeys `json:",embed"`
+	} `json:"omittedReasonCounts"`
+	Unknown unknownKeys `json:",embed"`
+}
+
+var reasonName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+
+func (o *omitted) withheld() (draft.Withheld, error) {
+	const unknownShape = "the count of withheld drafts has a shape that is not known"
+	withheld := draft.Withheld{}
+	for _, entry := range o.Counts {
+		if entry.Count == nil && len(entry.Unknown) > 0 {
+			return nil, badReply(unknownShape)
 		}
 		// The reason is stored and logged, so it must be a name and not free text.
-		if !reasonName.MatchString(omitted.Reason) {
-			omitted.Reason = "OMISSION_REASON_UNSPECIFIED"
+		if !reasonName.MatchString(entry.Reason) {
+			entry.Reason = "OMISSION_REASON_UNSPECIFIED"
 		}
-		if count > 0 {
-			page.Withheld[omitted.Reason] += count
+		if entry.Count != nil && *entry.Count > 0 {
+			withheld[entry.Reason] += int(*entry.Count)
 		}
 	}
-	return page, nil
+	if len(withheld) == 0 && len(o.Unknown) > 0 {
+		return nil, badReply(unknownShape)
+	}
+	return withheld, nil
 }

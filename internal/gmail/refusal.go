@@ -59,8 +59,12 @@ const (
 	rpcUnavailable       = 14
 	rpcUnauthenticated   = 16
 
-	jsonrpcInternal  = -32603
-	mcpNeedsApproval = -32021
+	jsonrpcInvalidRequest = -32600
+	jsonrpcUnknownMethod  = -32601
+	jsonrpcInternal       = -32603
+	mcpHeaderRefused      = -32020
+	mcpNeedsApproval      = -32021
+	mcpVersionRefused     = -32022
 )
 
 // causes tell refusals apart by their lower-cased words. The first match wins.
@@ -68,8 +72,11 @@ var causes = []struct {
 	code    fault.Code
 	phrases []string
 }{
-	{fault.DailyQuota, []string{"daily free requests", "dailylimitexceeded"}},
-	{fault.RateLimited, []string{"per minute", "ratelimitexceeded", "rate_limit_exceeded", "too many concurrent"}},
+	{fault.DailyQuota, []string{"daily free requests", "dailylimitexceeded", "daily limit", "per day"}},
+	{fault.RateLimited, []string{
+		"per minute", "rate limit", "ratelimitexceeded", "rate_limit_exceeded", "too many concurrent", "too many requests",
+		"quota exceeded", "quotaexceeded", "resource has been exhausted", "resource_exhausted",
+	}},
 	{fault.APIDisabled, []string{"before or it is disabled", "service_disabled", "accessnotconfigured"}},
 	{fault.ScopeMissing, []string{"insufficient authentication scopes", "access_token_scope_insufficient"}},
 	{fault.AdminBlocked, []string{"administrator has blocked", "domainpolicy"}},
@@ -78,15 +85,28 @@ var causes = []struct {
 	{fault.Unavailable, []string{"precondition check failed", "backend error", "backenderror", "internal error", "currently unavailable"}},
 }
 
+// knownCause returns the first cause that text has a phrase of, if any.
+func knownCause(text string) (code fault.Code, phrase string) {
+	text = strings.ToLower(text)
+	for _, cause := range causes {
+		for _, phrase := range cause.phrases {
+			if strings.Contains(text, phrase) {
+				return cause.code, phrase
+			}
+		}
+	}
+	return "", ""
+}
+
 // classify is the one place where an error from either source gets its code.
 // resumed says that the same arguments have worked on an earlier page.
 func (r *refusal) classify(source draft.Source, resumed bool) fault.Code {
-	for _, cause := range causes {
-		if slices.ContainsFunc(cause.phrases, r.says) {
-			return cause.code
-		}
-	}
+	cause, _ := knownCause(r.text + " " + r.reasons)
 	switch {
+	case cause != "":
+		return cause
+	case r.is(mcpHeaderRefused, mcpVersionRefused, jsonrpcInvalidRequest, jsonrpcUnknownMethod):
+		return fault.ProtocolRefused
 	case r.code == mcpNeedsApproval:
 		return fault.ApprovalRequired
 	case r.unauthenticated() && !resumed: // even with a fresh token

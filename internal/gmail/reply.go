@@ -113,8 +113,9 @@ func isNotification(data []byte) bool {
 	return decode(data, &message) == nil && message.Method != ""
 }
 
-// decodeOptions let a lone surrogate in a draft become U+FFFD.
-var decodeOptions = jsontext.AllowInvalidUTF8(true)
+// decodeOptions let a lone surrogate in a draft become U+FFFD, and take both of
+// protobuf's spellings: nextPageToken and next_page_token.
+var decodeOptions = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true))
 
 // decode reads JSON from Google. The decoder's own errors quote what they
 // read, so they go no further.

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"example.com/draftsnap/internal/draft"
 )
 
@@ -39,22 +37,26 @@ func (s *Session) list(ctx context.Context, token string) (page Page, err error)
 		name: "drafts.list", method: http.MethodGet, url: draftsURL + "?" + params.Encode(), header: restHeader,
 		cost: ListCost, resumed: token != "",
 		decode: func(status int, body []byte) (err error) {
-			page, err = decodeList(status, body)
+			page, err = decodeList(status, body, token == "")
 			return err
 		},
 	})
 	return page, err
 }
 
-func decodeList(status int, body []byte) (Page, error) {
-	var reply *struct {
-		Error         *errorBody     `json:"error"`
-		Drafts        []restDraft    `json:"drafts"`
-		NextPageToken *string        `json:"nextPageToken"`
-		Estimate      *int           `json:"resultSizeEstimate"`
-		Unknown       jsontext.Value `json:",embed"`
-	}
-	switch err := decode(body, &reply); {
+// restPage is the reply of drafts.list.
+type restPage struct {
+	Error         *errorBody  `json:"error"`
+	Drafts        []restDraft `json:"drafts"`
+	NextPageToken *string     `json:"nextPageToken"`
+	Estimate      *count      `json:"resultSizeEstimate"`
+	Unknown       unknownKeys `json:",embed"`
+}
+
+func decodeList(status int, body []byte, first bool) (Page, error) {
+	var reply *restPage
+	err := decode(body, &reply)
+	switch {
 	case reply != nil && reply.Error != nil:
 		return Page{}, reply.Error.refusal(status)
 	case status != http.StatusOK:
@@ -64,14 +66,18 @@ func decodeList(status int, body []byte) (Page, error) {
 	case reply == nil:
 		return Page{}, badReply("the reply holds no page of drafts")
 	}
-	payload := pagePayload{NextPageToken: reply.NextPageToken, Unknown: reply.Unknown}
-	if reply.Drafts != nil || reply.Estimate != nil {
-		payload.Drafts = make([]mcpDraft, len(reply.Drafts))
-	}
+	page := Page{Drafts: make([]draft.Row, len(reply.Drafts))}
 	for i, d := range reply.Drafts {
-		payload.Drafts[i] = mcpDraft{ID: d.ID, ThreadID: d.Message.ThreadID, MessageID: d.Message.ID}
+		if d.ID == "" {
+			return Page{}, badReply("a draft has no id")
+		}
+		page.Drafts[i] = d.ids()
 	}
-	return payload.page()
+	if reply.NextPageToken != nil {
+		page.Next = *reply.NextPageToken
+	}
+	hasKeys := reply.Drafts != nil || reply.NextPageToken != nil
+	return page, checkWhole(page, first, hasKeys, reply.Estimate, reply.Unknown)
 }
 
 // GetListed is Get for a draft that source rest has just listed. Gmail has
@@ -108,7 +114,8 @@ func decodeDraft(status int, body []byte, id string, presumed []string) (draft.R
 		restDraft
 		Error *errorBody `json:"error"`
 	}
-	switch err := decode(body, &reply); {
+	err := decode(body, &reply)
+	switch {
 	case status == http.StatusNotFound && reply.Error != nil: // Gmail's own word, not a proxy's
 		return draft.Row{}, &GoneError{Fate: draft.Unknown}
 	case status != http.StatusOK || reply.Error != nil:
@@ -126,5 +133,6 @@ func decodeDraft(status int, body []byte, id string, presumed []string) (draft.R
 		return draft.Row{}, err
 	}
 	row := reply.ids()
-	return row, reply.Message.fill(&row)
+	err = reply.Message.fill(&row)
+	return row, err
 }

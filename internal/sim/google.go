@@ -31,7 +31,6 @@ const (
 	DraftsList   Op = "drafts.list"
 	DraftsGet    Op = "drafts.get"
 	SignJWT      Op = "signJwt"
-	AccountGet   Op = "serviceAccounts.get"
 	UsersList    Op = "users.list"
 	TaskCreate   Op = "tasks.create"
 	ObjectCreate Op = "objects.create"
@@ -110,7 +109,6 @@ func New() *Google {
 	g.route("GET secretmanager.googleapis.com/v1/projects/{project}/secrets", SecretList, cloud(g.secretList))
 	g.route("GET secretmanager.googleapis.com/v1/projects/{project}/secrets/{id}/versions/latest:access", SecretAccess, cloud(g.secretAccess))
 	g.route("POST iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/{account}", SignJWT, cloud(signJWT))
-	g.route("GET iam.googleapis.com/v1/projects/-/serviceAccounts/{account}", AccountGet, cloud(accountGet))
 	g.route("POST cloudtasks.googleapis.com/v2/projects/{project}/locations/{location}/queues/{queue}/tasks", TaskCreate, cloud(g.taskCreate))
 	g.routeSetUp()
 	g.mux.HandleFunc("storage.googleapis.com/", func(w http.ResponseWriter, r *http.Request) {

@@ -30,10 +30,6 @@ func signJWT(c *Call) Reply {
 	return JSON(http.StatusOK, `{"keyId":"1","signedJwt":"`+sign([]byte(request.Payload))+`"}`)
 }
 
-func accountGet(*Call) Reply {
-	return JSON(http.StatusOK, `{"email":"`+Delegate+`","uniqueId":"`+DelegateClientID+`","oauth2ClientId":"`+DelegateClientID+`"}`)
-}
-
 // delegatedGrant is the JWT-bearer grant. The caller holds g.mu.
 func (g *Google) delegatedGrant(assertion string) Reply {
 	c := readClaims(assertion)

@@ -87,7 +87,7 @@ func TestMissingGrantIsReportedOnce(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.workspace(30, 1)
 		w.settings.Concurrency, w.Granted = 2, nil
-		paste := []string{sim.DelegateClientID, sim.ReadScope + "," + sim.DirectoryScope}
+		paste := []string{sim.Delegate, sim.ReadScope + "," + sim.DirectoryScope}
 		contains(t, w.failure(w.post(""), "", "delegation_missing").Message, paste...)
 
 		w.Granted = []string{sim.DirectoryScope}

@@ -17,6 +17,9 @@ import (
 	"example.com/draftsnap/internal/fault"
 )
 
+// closeWait is long enough for the browser to get its page from this machine.
+const closeWait = 250 * time.Millisecond
+
 // Consent is one request for a person's consent. Google's answer comes back to
 // a port on this machine, or by way of Deliver.
 type Consent struct {
@@ -65,7 +68,7 @@ func Ask(ctx context.Context, client *Client, scope, hint string) (*Consent, err
 // Close stops listening, once the browser has its page. It does not wait long,
 // since browsers also open connections that they never use.
 func (c *Consent) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
+	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
 	if c.server.Shutdown(ctx) == nil {
 		return nil
@@ -115,7 +118,8 @@ func (c *Consent) Await(ctx context.Context) (url.Values, error) {
 // Redeem trades an answer for a refresh token.
 func (c *Consent) Redeem(ctx context.Context, client *http.Client, answer url.Values) (account.Credential, error) {
 	credential := account.Credential{ClientID: c.config.ClientID, ClientSecret: c.config.ClientSecret}
-	switch refusal := answer.Get("error"); refusal {
+	refusal := answer.Get("error")
+	switch refusal {
 	case "":
 	case "admin_policy_enforced":
 		return credential, fault.New(fault.AdminBlocked, "Google answered %s", refusal)
@@ -134,7 +138,8 @@ func (c *Consent) Redeem(ctx context.Context, client *http.Client, answer url.Va
 		return credential, err
 	}
 	credential.RefreshToken = token.RefreshToken
-	if credential, err = credential.Check(); err != nil {
+	credential, err = credential.Check()
+	if err != nil {
 		return credential, fault.New(fault.BadReply, "Google's reply %v", err).
 			WithFix("Remove the client's access at %s, then run: {login}", Connections)
 	}

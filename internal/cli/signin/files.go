@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"example.com/draftsnap/internal/account"
 	"example.com/draftsnap/internal/fault"
 )
@@ -32,6 +34,8 @@ type file struct {
 	Type      string  `json:"type"`
 	Installed *Client `json:"installed"`
 	Web       *Client `json:"web"`
+	// Others may hold the token, one level down.
+	Others map[string]jsontext.Value `json:",embed"`
 }
 
 func read(r io.Reader, name, expected, fix string) (file, error) {
@@ -60,12 +64,38 @@ func ReadClient(r io.Reader, name string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := cmp.Or(f.Installed, f.Web, &Client{ID: f.ClientID, Secret: f.ClientSecret})
-	c.ID, c.Secret, c.web = strings.TrimSpace(c.ID), strings.TrimSpace(c.Secret), c == f.Web
+	c := f.client()
+	c.ID = strings.TrimSpace(c.ID)
+	c.Secret = strings.TrimSpace(c.Secret)
+	c.web = c == f.Web
 	if c.ID == "" || c.Secret == "" {
 		return nil, invalid("%s does not hold an OAuth client's client_id and client_secret", name).WithFix(getClient)
 	}
 	return c, nil
+}
+
+// tokens returns the file's own token or else, as many tools nest it, those of
+// the objects in it. They take the file's client unless they have their own.
+func (f *file) tokens() []account.Credential {
+	if f.RefreshToken != "" {
+		return []account.Credential{f.Credential}
+	}
+	var found []account.Credential
+	for _, value := range f.Others {
+		c, err := account.Decode[account.Credential](value, "a token")
+		if err != nil || c.RefreshToken == "" {
+			continue
+		}
+		outer := f.client()
+		c.ClientID = cmp.Or(c.ClientID, outer.ID)
+		c.ClientSecret = cmp.Or(c.ClientSecret, outer.Secret)
+		found = append(found, c)
+	}
+	return found
+}
+
+func (f *file) client() *Client {
+	return cmp.Or(f.Installed, f.Web, &Client{ID: f.ClientID, Secret: f.ClientSecret})
 }
 
 // ReadToken reads the token file of another tool. client, which may be nil,
@@ -76,7 +106,15 @@ func ReadToken(r io.Reader, name string, client *Client) (account.Credential, er
 	if err != nil {
 		return account.Credential{}, err
 	}
-	c, err := f.Check()
+	tokens := f.tokens()
+	if len(tokens) > 1 {
+		return account.Credential{}, invalid("%s holds %d tokens", name, len(tokens)).WithFix("Save each in a file of its own, and import those.")
+	}
+	c := f.Credential
+	if len(tokens) == 1 {
+		c = tokens[0]
+	}
+	c, err = c.Check()
 	if client != nil && c.ClientSecret == "" && slices.Contains([]string{"", client.ID}, c.ClientID) {
 		c.ClientID, c.ClientSecret = client.ID, client.Secret
 		c, err = c.Check()

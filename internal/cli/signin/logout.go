@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	revokeURL = "https://oauth2.googleapis.com/revoke"
+	revokeURL      = "https://oauth2.googleapis.com/revoke"
+	maxRevokeReply = 64 << 10
 	// Connections is where people end a grant themselves.
 	Connections = "https://myaccount.google.com/connections"
 )
@@ -34,7 +35,8 @@ func Revoke(ctx context.Context, a *app.App, s account.Secret) (whyNot string, e
 		return "it holds no token that can be read", nil //nolint:nilerr // and never will
 	}
 	// Revoking a misfiled token would sign its real owner out.
-	if _, _, err := identify(ctx, a.Accounts.HTTP, c, s.Mailbox); fault.Is(err, fault.WrongAccount) {
+	_, _, err = identify(ctx, a.Accounts.HTTP, c, s.Mailbox)
+	if fault.Is(err, fault.WrongAccount) {
 		return err.Error(), nil
 	}
 	return "", retry.Do(ctx, func() error { return revoke(ctx, a.Accounts.HTTP, c.RefreshToken) })
@@ -55,8 +57,8 @@ func revoke(ctx context.Context, client *http.Client, token string) error {
 	var reply struct {
 		Error string `json:"error"`
 	}
-	_ = json.UnmarshalRead(io.LimitReader(resp.Body, 1<<16), &reply)        // without a body, the status decides
-	if resp.StatusCode == http.StatusOK || reply.Error == "invalid_token" { // dead already
+	_ = json.UnmarshalRead(io.LimitReader(resp.Body, maxRevokeReply), &reply) // without a body, the status decides
+	if resp.StatusCode == http.StatusOK || reply.Error == "invalid_token" {   // revoked already
 		return nil
 	}
 	code := fault.Rejected

@@ -67,7 +67,8 @@ func (l lookup) owner(ctx context.Context, terms account.Terms, claimed string) 
 	if err != nil {
 		return "", err
 	}
-	if owner, err = address.Parse(owner); err != nil {
+	owner, err = address.Parse(owner)
+	if err != nil {
 		return "", fault.New(fault.BadReply, "asking whose the token is: %v", err)
 	}
 	return owner, nil

@@ -32,7 +32,7 @@ type Enrolled struct {
 }
 
 // Enrol proves a token and stores it. A token that it replaces or refuses is not
-// revoked: that would end every token that the user has given the same client.
+// revoked: that would end the user's tokens for every client in the project.
 func (e Enrolment) Enrol(ctx context.Context, a *app.App, c account.Credential) (*Enrolled, error) {
 	grant, owner, err := identify(ctx, a.Accounts.HTTP, c, e.For)
 	if err != nil {
