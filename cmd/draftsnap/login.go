@@ -97,7 +97,8 @@ func (c *loginCmd) consent(ctx context.Context, e *env, a *app.App, client *sign
 
 // openBrowser may not return until the browser is closed.
 func openBrowser(link string) error {
-	if program := os.Getenv("BROWSER"); program != "" {
+	program := os.Getenv("BROWSER")
+	if program != "" {
 		return exec.Command(program, link).Run() //nolint:noctx // the browser must outlive us
 	}
 	browser.Stdout, browser.Stderr = nil, nil

@@ -41,7 +41,8 @@ func Escape(addr string) string {
 
 // Unescape reverses Escape. A name that is not well escaped stands for itself.
 func Unescape(name string) string {
-	if addr, err := url.PathUnescape(name); err == nil {
+	addr, err := url.PathUnescape(name)
+	if err == nil {
 		return addr
 	}
 	return name

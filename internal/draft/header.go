@@ -14,8 +14,8 @@ var (
 		CharsetReader: func(_ string, text io.Reader) (io.Reader, error) { return text, nil },
 	}
 	addresses = mail.AddressParser{WordDecoder: words}
-	// listItem ends at a separator, unless that is in a comment inside an address.
-	listItem   = regexp.MustCompile(`(?:` + paddedPattern + `|[^,;])*[,;]?`)
+	// listItem ends at a separator, unless that is in a comment after an @.
+	listItem   = regexp.MustCompile(`(?:@(?:` + commentPattern(`[^()\\]|\\.`) + `|[^,;(\\])*|[^,;])*[,;]?`)
 	groupLabel = regexp.MustCompile(`^[^"<@:]*:`)
 )
 

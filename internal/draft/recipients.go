@@ -29,20 +29,22 @@ const (
 	addressPattern = `([^\s<>"(),;@]+@[^\s<>"(),;@]+)`
 	namePattern    = `(?:"(?:[^"\\]|\\.)*"|[^"<>@,;])*`
 	labelCharacter = `\pL\pM\pN\p{So}_-`
-	// A comment may hold escapes, and comments to a depth of three.
-	commentText    = `[^()\\]|\\.`
-	commentPattern = `\((?:` + commentText + `|\((?:` + commentText + `|\((?:` + commentText + `)*\))*\))*\)`
-	// RFC 5322 allows space and comments on both sides of an @ or a dot.
-	gapPattern    = `(?:[\pZ\p{Cc}]|` + commentPattern + `)*`
-	paddedPattern = gapPattern + `([@.])` + gapPattern
 )
+
+// commentPattern matches a comment of the given characters, nested up to three deep.
+func commentPattern(character string) string {
+	return `\((?:` + character + `|\((?:` + character + `|\((?:` + character + `)*\))*\))*\)`
+}
 
 var (
 	wideForms = strings.NewReplacer("＠", "@", "﹫", "@", "．", ".", "。", ".", "｡", ".")
 	// wellFormed is one address, with or without a name before it and a comment after it.
 	wellFormed = regexp.MustCompile(`^(?:` + namePattern + `<` + addressPattern + `>|` + addressPattern + `) *(?:\([^()]*\))?$`)
-	invisible  = regexp.MustCompile(`[\p{Cf}\x{34F}\x{3164}\x{FE00}-\x{FE0F}]`)
-	padded     = regexp.MustCompile(paddedPattern)
+	// ignorable is an invisible character, or one that is escaped in a comment.
+	ignorable = regexp.MustCompile(`[\p{Cf}\x{34F}\x{3164}\x{FE00}-\x{FE0F}]|\\[()\\]`)
+	// RFC 5322 allows space and comments on both sides of an @ or a dot.
+	gapPattern = `(?:[\pZ\p{Cc}]|` + commentPattern(`[^()]`) + `)*`
+	padded     = regexp.MustCompile(gapPattern + `([@.])` + gapPattern)
 	afterAt    = regexp.MustCompile(`@[^@` + labelCharacter + `]*(ipv6:[0-9a-f:.]+|[` + labelCharacter + `]+(?:\.+[` + labelCharacter + `]+)+)`)
 )
 
@@ -59,7 +61,7 @@ func DomainsOf(recipient string) []string {
 		}
 		return []string{domain}
 	}
-	tidied := padded.ReplaceAllString(invisible.ReplaceAllString(text, ""), "$1")
+	tidied := padded.ReplaceAllString(ignorable.ReplaceAllString(text, ""), "$1")
 	var domains []string
 	for _, reading := range []string{text, tidied} {
 		for _, match := range afterAt.FindAllStringSubmatch(reading, -1) {

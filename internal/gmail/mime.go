@@ -21,19 +21,19 @@ var (
 		enmime.MultipartWOBoundaryAsSinglePart(true),
 		enmime.SetReadPartErrorPolicy(func(*enmime.Part, error) bool { return true }),
 		enmime.DisableCharacterDetection(true),
-		enmime.SetCustomParseMediaType(defaultToUTF8),
+		enmime.SetCustomParseMediaType(parseMediaType),
 	)
 	subjectDecoder = mime.WordDecoder{CharsetReader: charset.NewReaderLabel}
 )
 
-// defaultToUTF8 parses a media type, and widens its default charset of ASCII.
-// The parser would take that for Windows-1252.
-func defaultToUTF8(header string) (mediaType string, params map[string]string, invalid []string, err error) {
-	mediaType, params, invalid, err = mediatype.ParseWithOptions(header, mediatype.ParseOptions{StripMediaTypeInvalidCharacters: true})
+// parseMediaType never fails, since that would cost the whole message. It widens
+// the default charset, ASCII, to UTF-8: the parser would take it for Windows-1252.
+func parseMediaType(header string) (mediaType string, params map[string]string, invalid []string, _ error) {
+	mediaType, params, invalid, _ = mediatype.ParseWithOptions(header, mediatype.ParseOptions{StripMediaTypeInvalidCharacters: true})
 	if params != nil && (params["charset"] == "" || strings.EqualFold(params["charset"], "us-ascii")) {
 		params["charset"] = "utf-8"
 	}
-	return mediaType, params, invalid, err
+	return mediaType, params, invalid, nil
 }
 
 // readRaw gives row what can be read of a MIME message. A draft may be

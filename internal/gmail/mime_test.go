@@ -31,6 +31,7 @@ func TestMessagesThatAreReadWhole(t *testing.T) {
 		"unindented header":   {"Subject: one\r\ntwo\r\nTo:\r\na@example.org\r\n\r\nbody", draft.Content{Subject: "one two", PlaintextBody: "body"}},
 		"charset twice":       {toLine + "Content-Type: text/plain; charset=utf-8; charset=UTF-8\r\n\r\nbody", body},
 		"no semicolon":        {toLine + "Content-Type: text/plain charset=utf-8\r\n\r\nbody", body},
+		"bad parameter":       {toLine + "Content-Type: text/plain; name=\"a\"b\"; =;\"\r\n\r\nbody", body},
 		"no subtype":          {toLine + "Content-Type: text\r\n\r\nbody", body},
 		"long line":           {toLine + "Content-Transfer-Encoding: quoted-printable\r\n\r\n" + long + "=21", draft.Content{PlaintextBody: long + "!"}},
 		"only HTML":           {toLine + "Content-Type: text/html\r\n\r\n<p>body", draft.Content{HTMLBody: "<p>body"}},

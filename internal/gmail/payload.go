@@ -16,7 +16,7 @@ type unknownKeys map[string]jsontext.Value
 
 var (
 	// draftsKey matches a key that may hold drafts, a count of withheld ones or an error.
-	draftsKey = regexp.MustCompile(`(?i)^(items|messages|results|errors?)$|omit|withh`)
+	draftsKey = regexp.MustCompile(`(?i)^(items|messages|results|errors?)$|omit|withheld`)
 	// moreKey matches a key that may tell of a further page.
 	moreKey = regexp.MustCompile(`(?i)next|token|cursor|more|truncated|partial`)
 	// recipientKey matches a key that may hold a draft's recipients.

@@ -71,7 +71,8 @@ func (g *Google) authorize(c *Call) Reply {
 		return typed(http.StatusOK, "text/html", []byte("Choose an account"))
 	}
 	reply := url.Values{"state": {query.Get("state")}}
-	if answer := cookie(c.Request, AnswerCookie); answer == "deny" {
+	answer := cookie(c.Request, AnswerCookie)
+	if answer == "deny" {
 		reply.Set("error", "access_denied")
 	} else {
 		code, scopes := fmt.Sprintf("4/%s-%d", Canary, g.next()), grantedScopes(query.Get("scope"), answer == "untick")
@@ -86,7 +87,8 @@ func (g *Google) authorize(c *Call) Reply {
 }
 
 func cookie(r *http.Request, name string) string {
-	if c, err := r.Cookie(name); err == nil {
+	c, err := r.Cookie(name)
+	if err == nil {
 		return c.Value
 	}
 	return ""
@@ -130,7 +132,8 @@ func (g *Google) codeGrant(form url.Values) Reply {
 // signInOf returns nil for a token that is unknown or revoked. The caller holds g.mu.
 func (g *Google) signInOf(refresh string) *signIn {
 	s := g.signIns[refresh]
-	if m := g.refresh[refresh]; s == nil && m != nil {
+	m := g.refresh[refresh]
+	if s == nil && m != nil {
 		s = &signIn{m, m.Client, m.Scopes, m.Revoked}
 	}
 	if s == nil || s.revoked {

@@ -50,7 +50,8 @@ func (g *Google) Deploy(variables map[string]string) *Deployment {
 // called, the deployment is the zero value.
 func (g *Google) onDeployment(h func(*Call, *Deployment) Reply) handler {
 	return cloud(func(c *Call) Reply {
-		if project := c.Request.PathValue("project"); project != "" && project != Project {
+		project := c.Request.PathValue("project")
+		if project != "" && project != Project {
 			return APIError(http.StatusForbidden, "forbidden", "Permission denied on resource project "+project+".")
 		}
 		g.mu.Lock()

@@ -171,8 +171,10 @@ func (g *Google) serve(w http.ResponseWriter, r *http.Request, op Op, h handler)
 		}
 		return reply
 	}
-	if choose := g.faults.Load(); choose != nil && *choose != nil {
-		if fault := (*choose)(c); fault != nil {
+	choose := g.faults.Load()
+	if choose != nil && *choose != nil {
+		fault := (*choose)(c)
+		if fault != nil {
 			fault(w, r, answer)
 			return
 		}

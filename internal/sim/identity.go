@@ -10,7 +10,8 @@ func userinfo(c *Call) Reply {
 }
 
 func getProfile(c *Call) Reply {
-	if refusal := restRefusal(c); refusal != nil {
+	refusal := restRefusal(c)
+	if refusal != nil {
 		return *refusal
 	}
 	if !c.access.allows(wideScopes...) {

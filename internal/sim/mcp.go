@@ -21,6 +21,12 @@ const (
 	noAuth      = "Request had invalid authentication credentials."
 )
 
+// The page sizes of list_drafts.
+const (
+	defaultPageSize = 20
+	maxPageSize     = 50
+)
+
 var wideScopes = []string{
 	ReadScope, "https://www.googleapis.com/auth/gmail.compose", "https://www.googleapis.com/auth/gmail.modify", "https://mail.google.com/",
 }
@@ -52,7 +58,8 @@ func (g *Google) mcp(c *Call) Reply {
 	var request rpcRequest
 	err := json.Unmarshal(c.Body, &request)
 	header, args := c.Request.Header, request.Params.Arguments
-	switch accept := header.Get("Accept"); {
+	accept := header.Get("Accept")
+	switch {
 	case !strings.Contains(accept, "application/json") || !strings.Contains(accept, "text/event-stream"):
 		return JSON(http.StatusNotAcceptable, "")
 	case err != nil, request.Method != "tools/call", request.Params.Name != string(c.Op), request.Params.Meta.Version != protocol,
@@ -72,8 +79,8 @@ func (g *Google) mcp(c *Call) Reply {
 		c.DraftID = args.DraftID
 		return m.getDraft(request.ID, args)
 	}
-	if args.PageSize >= 0 && args.PageSize <= 50 {
-		c.Listing = m.page(args.Query, args.PageToken, cmp.Or(args.PageSize, 20))
+	if args.PageSize >= 0 && args.PageSize <= maxPageSize {
+		c.Listing = m.page(args.Query, args.PageToken, cmp.Or(args.PageSize, defaultPageSize))
 	}
 	if c.Listing == nil {
 		return ToolError(http.StatusOK, badArgument)

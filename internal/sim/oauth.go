@@ -112,7 +112,8 @@ func (g *Google) token(c *Call) Reply {
 }
 
 func (g *Google) refreshGrant(form url.Values) Reply {
-	switch s := g.signInOf(form.Get("refresh_token")); {
+	s := g.signInOf(form.Get("refresh_token"))
+	switch {
 	case form.Get("refresh_token") == cloudRefresh:
 		return ok(tokenReply{AccessToken: CloudToken, ExpiresIn: 3599, TokenType: "Bearer"})
 	case s == nil:

@@ -57,30 +57,27 @@ func (m *meter) over(limit, units int, sliding bool) bool {
 
 // overDay adds requests, and reports whether the day then holds more than limit.
 func (m *meter) overDay(limit, requests int) bool {
-	if today := time.Now().In(pacific).Format(time.DateOnly); m.day != today {
+	today := time.Now().In(pacific).Format(time.DateOnly)
+	if m.day != today {
 		m.day, m.daily = today, 0
 	}
 	m.daily += requests
 	return limit > 0 && m.daily > limit
 }
 
-// dailyRequests is what each MCP tool counts for under the daily cap.
-var dailyRequests = map[Op]int{ListDrafts: 10, GetDraft: 1}
+// What Google charges: units for each call, and daily requests for each MCP tool.
+var (
+	unitsOf       = map[Op]int{ListDrafts: 600, GetDraft: 45, DraftsList: 5, DraftsGet: 20}
+	dailyRequests = map[Op]int{ListDrafts: 10, GetDraft: 1}
+)
+
+const unitsOfFullGet = 60
 
 func cost(c *Call) int {
-	switch {
-	case c.Op == ListDrafts:
-		return 600
-	case c.Op == GetDraft:
-		return 45
-	case c.Op == DraftsList:
-		return 5
-	case c.Op != DraftsGet:
-		return 0
-	case c.Request.URL.Query().Get("format") == "metadata":
-		return 20
+	if c.Op == DraftsGet && c.Request.URL.Query().Get("format") != "metadata" {
+		return unitsOfFullGet
 	}
-	return 60
+	return unitsOf[c.Op]
 }
 
 // charge counts a call against the quota, refused or not. The caller holds g.mu.
@@ -123,7 +120,8 @@ func (g *Google) charge(c *Call, m *Mailbox) *Reply {
 func (g *Google) depart(c *Call) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if m := g.mailboxes[c.Mailbox]; m != nil {
+	m := g.mailboxes[c.Mailbox]
+	if m != nil {
 		m.busy--
 	}
 }

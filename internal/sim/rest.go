@@ -31,6 +31,12 @@ func (d *Draft) ids() (r restDraft) {
 	return r
 }
 
+// restPageSize holds for drafts.list and for the directory.
+func restPageSize(asked int) int {
+	const usual, most = 100, 500
+	return min(cmp.Or(asked, usual), most)
+}
+
 func restRefusal(c *Call) *Reply {
 	switch {
 	case c.access == nil:
@@ -46,12 +52,14 @@ func restRefusal(c *Call) *Reply {
 }
 
 func (g *Google) draftsList(c *Call) Reply {
-	if refusal := restRefusal(c); refusal != nil {
+	refusal := restRefusal(c)
+	if refusal != nil {
 		return *refusal
 	}
 	query := c.Request.URL.Query()
 	size, _ := strconv.Atoi(query.Get("maxResults"))
-	if c.Listing = c.access.mailbox.page(query.Get("q"), query.Get("pageToken"), min(cmp.Or(size, 100), 500)); c.Listing == nil {
+	c.Listing = c.access.mailbox.page(query.Get("q"), query.Get("pageToken"), restPageSize(size))
+	if c.Listing == nil {
 		return APIError(http.StatusBadRequest, "invalidArgument", "Invalid pageToken")
 	}
 	page := struct {
@@ -66,7 +74,8 @@ func (g *Google) draftsList(c *Call) Reply {
 }
 
 func (g *Google) draftsGet(c *Call) Reply {
-	if refusal := restRefusal(c); refusal != nil {
+	refusal := restRefusal(c)
+	if refusal != nil {
 		return *refusal
 	}
 	c.DraftID = c.Request.PathValue("id")
@@ -87,7 +96,8 @@ func (g *Google) draftsGet(c *Call) Reply {
 	if wanted("internalDate") && !d.Date.IsZero() {
 		r.Message.InternalDate = strconv.FormatInt(d.Date.UnixMilli(), 10)
 	}
-	switch format := query.Get("format"); {
+	format := query.Get("format")
+	switch {
 	case format == "metadata" && wanted("payload"):
 		r.Message.Payload.Headers = d.headers()
 	case format == "raw" && wanted("raw"):

@@ -39,7 +39,8 @@ func (g *Google) secretCreate(c *Call) Reply {
 	err := json.Unmarshal(c.Body, &request)
 	id, s := c.Request.URL.Query().Get("secretId"), &Secret{Annotations: request.Annotations}
 	for _, replica := range request.Replication.UserManaged.Replicas {
-		if s.Locations = append(s.Locations, replica.Location); !region.MatchString(replica.Location) {
+		s.Locations = append(s.Locations, replica.Location)
+		if !region.MatchString(replica.Location) {
 			return APIError(http.StatusBadRequest, "invalid", "Unsupported location: "+replica.Location)
 		}
 	}

@@ -79,8 +79,14 @@ type Dispatch struct {
 	Haste time.Duration
 }
 
-// RunQueue delivers tasks until none is left. Like the queue of deploy.sh, it
-// tries each 20 times, backing off from 1 to 10 minutes.
+// The retries of the queue that deploy.sh makes.
+const (
+	maxAttempts = 20
+	minBackoff  = time.Minute
+	maxBackoff  = 10 * time.Minute
+)
+
+// RunQueue delivers tasks until none is left.
 func (g *Google) RunQueue(ctx context.Context, d Dispatch) {
 	var waiting []task
 	add := func(t task, delay time.Duration) {
@@ -97,7 +103,8 @@ func (g *Google) RunQueue(ctx context.Context, d Dispatch) {
 	ended := make(chan *task, d.Workers) // a task to try again, or nil
 	for running := 0; ctx.Err() == nil; {
 		for _, t := range g.takeTasks() {
-			if add(t, t.delay); d.Unruly != nil && d.Unruly.IntN(3) == 0 {
+			add(t, t.delay)
+			if d.Unruly != nil && d.Unruly.IntN(3) == 0 {
 				add(t, t.delay)
 			}
 		}
@@ -111,7 +118,9 @@ func (g *Google) RunQueue(ctx context.Context, d Dispatch) {
 		case <-next:
 			running++
 			go func(t task) {
-				if t.attempts++; d.Deliver(t.body)/100 == 2 || t.attempts == 20 {
+				t.attempts++
+				status := d.Deliver(t.body)
+				if status >= http.StatusOK && status < http.StatusMultipleChoices || t.attempts == maxAttempts {
 					ended <- nil
 				} else {
 					ended <- &t
@@ -119,8 +128,9 @@ func (g *Google) RunQueue(ctx context.Context, d Dispatch) {
 			}(waiting[0])
 			waiting = waiting[1:]
 		case t := <-ended:
-			if running--; t != nil {
-				add(*t, min(time.Minute<<(t.attempts-1), 10*time.Minute))
+			running--
+			if t != nil {
+				add(*t, min(minBackoff<<(t.attempts-1), maxBackoff))
 			}
 		}
 	}

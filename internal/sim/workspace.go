@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -71,8 +70,9 @@ func (g *Google) usersList(c *Call) Reply {
 	at, _ := strconv.Atoi(query.Get("pageToken"))
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for ; at < len(g.users) && len(page.Users) < min(cmp.Or(size, 100), 500); at++ {
-		if m := g.users[at]; strings.HasPrefix(m.OrgUnit, unit) {
+	for ; at < len(g.users) && len(page.Users) < restPageSize(size); at++ {
+		m := g.users[at]
+		if strings.HasPrefix(m.OrgUnit, unit) {
 			page.Users = append(page.Users, user{m.Address, m.Suspended, m.Archived, !m.NoLicence})
 		}
 	}
