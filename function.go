@@ -13,7 +13,7 @@ import (
 
 	"github.com/GoogleCloudPlatform/functions-framework-go/functions"
 
-	"example.com/draftsnap/internal/app"
+	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/server"
 )
 
@@ -48,13 +48,9 @@ var instance = sync.OnceValue(func() *server.Server {
 })
 
 func start(ctx context.Context) (*server.Server, error) {
-	settings, err := app.FromEnvironment()
+	settings, err := export.SettingsFromEnv()
 	if err != nil {
 		return nil, err
 	}
-	a, err := app.Open(ctx, settings, app.Network{})
-	if err != nil {
-		return nil, err
-	}
-	return server.New(ctx, a, os.Stdout)
+	return server.New(ctx, settings, export.Network{}, os.Stdout)
 }

@@ -5,41 +5,50 @@ import (
 	"time"
 )
 
-// maxReserve is the most of a budget that is kept back for saving work.
-const maxReserve = 20 * time.Second
+// The end of a budget is kept back for saving what has been paid for: a fifth
+// of it, and at most 20 s.
+const (
+	reserveFraction = 5
+	maxReserve      = 20 * time.Second
+)
 
-// clock ends an attempt in steps, so that what was paid for is kept and the
-// answer comes inside the budget. Calls to Gmail stop first.
-//
-//nolint:containedctx // these outlive the context that is passed along
+// The parts of the reserve. What they leave is for the answer.
+const (
+	forSnapshots = 0.5
+	forReceipts  = 0.4
+)
+
+// clock ends an attempt in steps, so that the answer comes inside the budget.
 type clock struct {
-	saving    context.Context // for snapshots and checkpoints
-	recording context.Context // for receipts
+	budget time.Duration // 0 is no limit
 }
 
-// startClock returns the context for everything else.
-func (a *attempt) startClock(ctx context.Context) (_ context.Context, stop func()) {
-	reserve, stopWork := maxReserve, func() {}
-	if a.Budget > 0 {
-		reserve = min(a.Budget/5, maxReserve)
-		ctx, stopWork = context.WithTimeout(ctx, a.Budget-reserve)
+func (c clock) reserve() time.Duration {
+	if c.budget == 0 {
+		return maxReserve
 	}
-	var stopSaving, stopRecording func()
-	a.saving, stopSaving = linger(ctx, reserve*5/10)
-	a.recording, stopRecording = linger(ctx, reserve*9/10)
-	return ctx, func() {
-		stopSaving()
-		stopRecording()
-		stopWork()
-	}
+	return min(c.budget/reserveFraction, maxReserve)
 }
 
-// linger returns a context that ends d after ctx does.
-func linger(ctx context.Context, d time.Duration) (_ context.Context, stop func()) {
+// working returns a context that ends when only the reserve is left.
+func (c clock) working(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.budget == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, c.budget-c.reserve())
+}
+
+// saving returns a context that outlasts ctx by a part of the reserve.
+func (c clock) saving(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	unhook := context.AfterFunc(ctx, func() { time.AfterFunc(d, cancel) })
+	grace := time.Duration(part * float64(c.reserve()))
+	unhook := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return later, func() {
 		unhook()
 		cancel()
 	}
 }
+
+// mostOfBudget reports whether a mailbox that had so long would fare no better
+// in another attempt.
+func (c clock) mostOfBudget(had time.Duration) bool { return c.budget > 0 && had > c.budget*2/3 }

@@ -1,138 +1,163 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
-	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/gmail"
 )
 
-// checkpointFrom is the fewest changed drafts that make checkpoints worth the
+// checkpointFrom is the fewest drafts to fetch that make checkpoints worth the
 // calls to the store.
 const checkpointFrom = 20
 
-// missing holds the listed drafts that have no row yet, by id.
-type missing map[string]listed
+// needed holds, by draft id, the listed drafts that have no row yet.
+type needed map[string]listedDraft
 
-type listed struct{ messageID, threadID string }
+type listedDraft struct{ messageID, threadID string }
 
-// fetchChanged gathers the mailbox from a source that lists only ids. A message
-// never changes under its id, so a draft is fetched only if no stored row has
-// its message.
-func (m *mailbox) fetchChanged(ctx context.Context) error {
-	need := missing{}
-	err := m.list(ctx, func(drafts []draft.Row) (int, error) {
-		before := len(need)
-		for _, d := range drafts {
-			if old, ok := need[d.ID]; ok && old.messageID != d.MessageID {
-				d.MessageID = "" // edited during the listing: only a get tells which is newer
-			}
-			need[d.ID] = listed{d.MessageID, d.ThreadID}
+// listAndFetch collects drafts from source rest, which lists only ids. If Gmail
+// then denies knowing any of them, one of its two answers is wrong, and the
+// mailbox must not pass for empty: it is listed once more.
+func (m *mailbox) listAndFetch(ctx context.Context, wanted func(id string) bool) (listing, error) {
+	const listings = 2
+	for tries := 1; ; tries++ {
+		found, need, err := m.listIDs(ctx, wanted)
+		if err != nil {
+			return found, err
 		}
-		fresh := len(need) - before
-		return fresh, m.session.Memory.Grow(ctx, int64(fresh)*rowOverhead)
-	})
-	if err != nil || len(need) == 0 {
-		return err
-	}
-
-	since, err := m.reuseLast(ctx, need)
-	if err != nil {
-		return err
-	}
-	if len(need) < checkpointFrom {
-		_, err := m.fetch(ctx, need)
-		return err
-	}
-	if err := m.reuse(ctx, need, m.Archive.Checkpointed(ctx, m.entry.Mailbox, m.Settings.View, since)); err != nil {
-		return err
-	}
-	fetched, err := m.fetch(ctx, need)
-	if err != nil && len(fetched) > 0 && !fault.Is(err, fault.OverLimit) {
-		if err := m.Archive.Checkpoint(m.saving, m.rows, fetched); err != nil {
-			return err
+		notFound, err := m.fill(ctx, need)
+		switch {
+		case err != nil, notFound == 0, m.rows.Len() > 0:
+			return found, err
+		case tries == listings:
+			return found, fault.New(fault.BadReply, "drafts.list names %d drafts, and drafts.get finds none of them", notFound)
 		}
 	}
-	return err
 }
 
-// reuseLast keeps what it can of the last snapshot, and returns the time of that
-// snapshot's run. The time is zero if there is none to build on.
-func (m *mailbox) reuseLast(ctx context.Context, need missing) (time.Time, error) {
-	last := m.entry.Last
-	// Source mcp words recipients and dates its own way, so its rows are not mixed in.
-	if last.Source != draft.REST || !last.View.Covers(m.Settings.View) {
-		return time.Time{}, nil
+func (m *mailbox) listIDs(ctx context.Context, wanted func(id string) bool) (listing, needed, error) {
+	need := needed{}
+	found, err := m.list(ctx, func(row draft.Row) error {
+		if !wanted(row.ID) {
+			return nil
+		}
+		earlier, again := need[row.ID]
+		if !again {
+			m.memory.add(rowOverhead)
+		} else if earlier.messageID != row.MessageID {
+			row.MessageID = "" // edited during the listing: only a get tells which is newer
+		}
+		need[row.ID] = listedDraft{messageID: row.MessageID, threadID: row.ThreadID}
+		return nil
+	})
+	return found, need, err
+}
+
+// fill gets the rows that are needed, and counts those that Gmail did not find.
+// A message never changes under its id, so a draft is fetched only if neither
+// the last snapshot nor a checkpoint has its message. If it fails, it leaves
+// what it has fetched in a checkpoint.
+func (m *mailbox) fill(ctx context.Context, need needed) (notFound int, err error) {
+	a := m.attempt
+	var since time.Time // checkpoints from before the last snapshot add nothing to it
+	if m.canReuseLast() {
+		last, err := m.readLast(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if err := m.reuse(ctx, need, last.Rows()); err != nil {
+			return 0, err
+		}
+		since = last.Ref.Run.Time()
 	}
-	if err := m.session.Memory.Grow(ctx, last.Bytes); err != nil {
-		return time.Time{}, err
+	if len(need) < checkpointFrom {
+		return m.fetch(ctx, need)
 	}
-	defer m.session.Memory.Shrink(last.Bytes)
-	err := m.reuse(ctx, need, m.Archive.Rows(ctx, m.entry.Mailbox, last))
-	if archive.Unreadable(err) {
-		return time.Time{}, nil
+	if err := m.reuse(ctx, need, a.archive.Checkpointed(ctx, m.entry.Mailbox, m.receipt.View, since)); err != nil {
+		return 0, err
 	}
-	return last.Run.Time(), err
+	notFound, err = m.fetch(ctx, need)
+	if err == nil || fault.Is(err, fault.OverLimit) {
+		return notFound, err
+	}
+	fetched := slices.DeleteFunc(slices.Collect(maps.Keys(need)), func(id string) bool { return !m.rows.Has(id) })
+	ctx, stop := a.clock.saving(ctx, forSnapshots)
+	defer stop()
+	if err := a.archive.Checkpoint(ctx, m.rows, fetched); err != nil {
+		return 0, ofStore(err)
+	}
+	return 0, err
+}
+
+// canReuseLast reports whether the last snapshot's rows are as a get would give
+// them now. Source mcp words recipients and dates its own way.
+func (m *mailbox) canReuseLast() bool {
+	last, scope := m.entry.Last, m.receipt.Scope
+	return scope.Source == draft.REST && last.Source == draft.REST && last.View.Covers(scope.View) && last.Revision == draft.Revision
 }
 
 // reuse keeps the stored rows whose message is the one that was listed.
-func (m *mailbox) reuse(ctx context.Context, need missing, stored iter.Seq2[draft.Row, error]) error {
+func (m *mailbox) reuse(ctx context.Context, need needed, stored iter.Seq2[draft.Row, error]) error {
 	for row, err := range stored {
 		if err != nil {
 			return err
 		}
-		if now := need[row.ID]; now.messageID != "" && now.messageID == row.MessageID {
-			row.ThreadID = now.threadID
-			if err := m.keep(ctx, row); err != nil {
-				return err
-			}
-			if delete(need, row.ID); len(need) == 0 {
-				break
-			}
+		listed := need[row.ID]
+		if listed.messageID == "" || listed.messageID != row.MessageID {
+			continue
+		}
+		row.ThreadID = listed.threadID
+		if err := m.keep(row); err != nil {
+			return err
+		}
+		delete(need, row.ID)
+		if len(need) == 0 {
+			break
+		}
+		if err := m.memory.awaitRoom(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// fetch gets the missing drafts, a few at a time, and returns the ids of those
-// that it got, also when it fails.
-func (m *mailbox) fetch(ctx context.Context, need missing) (fetched []string, _ error) {
-	keeping := semaphore.NewWeighted(1) // held while waiting for memory, so not a mutex
-	g, gctx := errgroup.WithContext(ctx)
-	g.SetLimit(gmail.Parallel)
+// fetch gets the drafts that are needed, a few at a time.
+func (m *mailbox) fetch(ctx context.Context, need needed) (int, error) {
+	var notFound atomic.Int32
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(callsAtOnce)
 	get := func(id string) error {
-		row, err := m.session.Get(gctx, id)
-		if _, gone := errors.AsType[*gmail.GoneError](err); gone {
+		row, err := m.session.Get(ctx, id)
+		if gone, ok := errors.AsType[*gmail.GoneError](err); ok {
+			if gone.Fate == draft.Unknown {
+				notFound.Add(1)
+			}
+			m.setFate(id, gone.Fate)
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if err := keeping.Acquire(m.saving, 1); err != nil {
-			return err
-		}
-		defer keeping.Release(1)
-		if err = m.keep(gctx, row); m.rows.Has(id) {
-			fetched = append(fetched, id)
-		}
-		return err
+		return m.keep(row)
 	}
 	for _, id := range slices.Sorted(maps.Keys(need)) {
-		if err := gctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), m.memory.awaitRoom(ctx)); err != nil {
 			g.Go(func() error { return err }) // the rest were never asked for
 			break
 		}
-		g.Go(func() error { return m.guard(func() error { return get(id) }) })
+		g.Go(func() error { return m.catchPanic(func() error { return get(id) }) })
 	}
 	err := g.Wait()
-	return fetched, err
+	return int(notFound.Load()), err
 }

@@ -3,101 +3,111 @@ package export
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/gmail"
 )
 
-// recall gives each entry its history, from the newest run that has the mailbox
-// and the same query. That is usually the last run and no other.
-func (a *attempt) recall(ctx context.Context, entries []archive.Entry) error {
-	wanted := make(map[string]*archive.Entry, len(entries))
-	for i := range entries {
-		wanted[entries[i].Mailbox] = &entries[i]
-	}
-	looked := 0
-	for run, err := range a.Archive.Runs(ctx) {
-		if err != nil {
-			return err
-		}
-		whole, err := a.recallRun(ctx, run, wanted)
-		if archive.Unreadable(err) {
-			// History only saves quota. Damage to it must not stop new snapshots.
-			a.log(eventHistoryLost).Warn("An earlier run cannot be read.", "earlier", run, "error", err.Error())
-		} else if err != nil {
-			return err
-		}
-		if looked++; whole || len(wanted) == 0 || looked == archive.MaxLookBack {
-			break
-		}
-	}
-	return nil
+// history is what earlier runs with the same query say.
+type history struct {
+	mailboxes map[string]archive.History
+	runs      []*archive.Summary // those that were read, newest first
+	// damage has an error for each that could not be. History only saves quota,
+	// so its loss stops no new snapshot.
+	damage []error
 }
 
-// recallRun takes from wanted the mailboxes that a run has, and reports whether
-// it was a run of all mailboxes. It also tidies up after that run, if it died.
-func (a *attempt) recallRun(ctx context.Context, run archive.RunID, wanted map[string]*archive.Entry) (whole bool, err error) {
-	plan, err := a.Archive.Plan(ctx, run)
-	if err != nil || plan.Query != a.Settings.Query {
-		return false, err
-	}
-	outcome := newResult(run)
-	err = a.Archive.Scan(ctx, plan, func(b *archive.Batch) error {
-		for i := range b.Mailboxes {
-			m := &b.Mailboxes[i]
-			if e, ok := wanted[m.Mailbox]; ok {
-				e.History = a.learn(plan, m)
-				delete(wanted, m.Mailbox)
-			}
+// readHistory reads back to the last run of all mailboxes, or until it has
+// found those that are named. It writes nothing.
+func (a *attempt) readHistory(ctx context.Context, named []string) (*history, error) {
+	scope := a.job.app.Scope
+	mailboxes := map[string]archive.History{}
+	past, err := a.archive.FindLatest(ctx, archive.Search{Query: scope.Query}, named, func(plan *archive.Plan, m *archive.Mailbox) {
+		h := learn(plan, m)
+		if plan.Source != scope.Source {
+			h = archive.History{Tried: h.Tried, Last: h.Last} // its pages were of another size
 		}
-		outcome.count(b)
-		return a.Archive.Record(ctx, run, b)
+		mailboxes[m.Mailbox] = h
 	})
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	return !plan.Narrowed, a.closeAbandoned(ctx, plan, outcome)
+	return &history{mailboxes: mailboxes, runs: past.Runs, damage: past.Damage}, nil
 }
 
-// learn returns a mailbox's history, brought up to date with how a run went.
-func (a *attempt) learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
+// learn brings a mailbox's history up to date with how a run went.
+func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 	h, r := m.History, m.Receipt
-	switch {
-	case r == nil:
-	case r.Outcome == archive.Exported:
-		h = archive.History{Tried: plan.Created, Pages: r.Pages}
-		if !m.Gone {
-			h.Last = r.Ref(plan.Run)
-		}
-	case r.Calls > 0:
-		if r.Pages >= h.Pages && r.Pages > 0 {
-			h.Pages, h.Unfinished = r.Pages, true
-		}
-		h.TooBig = r.Failure != nil && r.Code == fault.TooBig
-		// A mailbox that was cut short for lack of calls or time keeps its
-		// place, unless the time went to it.
-		cut := r.Failure == nil || r.Code.Shared()
-		if !cut || r.Failure == nil && r.Finished.Sub(r.Started) > a.Budget/2 {
-			h.Tried = plan.Created
-		}
+	h.Last = m.Latest(plan.Run)
+	if r.Outcome == archive.Exported {
+		return archive.History{Tried: plan.Created, Pages: r.Pages, Last: h.Last}
 	}
-	if plan.Source != a.Settings.Source {
-		h = archive.History{Tried: h.Tried, Last: h.Last} // pages are of another size
+	h.Pages = max(h.Pages, r.Pages)
+	switch {
+	case r.Calls == 0, r.Outcome == archive.Pending, r.Failure.Code.Shared():
+		// It was cut short for lack of calls or time, and keeps its place.
+	case r.Failure.Code != fault.TooBig:
+		h.Tried = plan.Created
+	case !h.TooBig:
+		h.TooBig = true
+		h.Tried = plan.Created
+	case rankOf(m.Entry, plan.Created) == goesFirst:
+		h.WentFirst = true
 	}
 	return h
 }
 
-// byTurn puts the longest-untried mailboxes first, and of those the ones that
-// take longest. A hopeless one gets only what the others leave.
-func (j *Job) byTurn(a, b archive.Entry) int {
-	tier := func(e archive.Entry) int {
-		switch {
-		case e.Skipped != "":
-			return 2
-		case j.hopeless(e.History):
-			return 1
-		}
-		return 0
+// rank is the part of the line that a mailbox stands in.
+type rank int
+
+const (
+	goesFirst rank = iota
+	goesInTurn
+	goesLast
+	isSkipped
+)
+
+// tooBigDays is how long a mailbox goes last after it was found too big.
+const tooBigDays = 7
+
+// rankOf puts a mailbox that is too big last for a week. Then it goes first
+// once, in the first run of Google's day, to see whether it fits in a whole one.
+func rankOf(e archive.Entry, now time.Time) rank {
+	switch {
+	case e.Skipped != "":
+		return isSkipped
+	case !e.TooBig:
+		return goesInTurn
+	case e.WentFirst, gmail.QuotaDay(now)-gmail.QuotaDay(e.Tried) < tooBigDays:
+		return goesLast
 	}
-	return cmp.Or(cmp.Compare(tier(a), tier(b)), a.Tried.Compare(b.Tried), cmp.Compare(b.Pages, a.Pages))
+	return goesFirst
+}
+
+// nearlyADay is less than the time between two nightly runs.
+const nearlyADay = 20 * time.Hour
+
+// order gives each entry its history, and sorts them: by rank, then the
+// longest-untried first, and of those the ones that take longest.
+func (h *history) order(entries []archive.Entry, plan *archive.Plan, quota gmail.Quota) {
+	// A mailbox that goes last spends all that is left of the day's calls. If
+	// runs come more often than daily, the later ones need them.
+	frequent := slices.ContainsFunc(h.runs, func(earlier *archive.Summary) bool {
+		return !earlier.Plan.Narrowed && plan.Created.Sub(earlier.Plan.Created) < nearlyADay
+	})
+	for i := range entries {
+		e := &entries[i]
+		e.History = h.mailboxes[e.Mailbox]
+		e.Deferred = frequent && !plan.Narrowed && rankOf(*e, plan.Created) == goesLast && overHalfTheCap(e.Pages, quota)
+	}
+	slices.SortStableFunc(entries, func(a, b archive.Entry) int {
+		return cmp.Or(
+			cmp.Compare(rankOf(a, plan.Created), rankOf(b, plan.Created)),
+			a.Tried.Compare(b.Tried),
+			cmp.Compare(b.Pages, a.Pages),
+		)
+	})
 }

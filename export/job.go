@@ -1,12 +1,35 @@
-// Package export is the job. Data moves one way:
+// Package export snapshots the drafts of Gmail mailboxes.
+//
+// A run is one export of every mailbox. An attempt is one call of [Job.Run]: it
+// starts a run or continues one, and does what its time and Google's quota
+// allow. All that a run has done is in the store, in objects that are created
+// once and never changed, so any attempt may be killed, repeated or overlapped.
+//
+// # The daily cap
+//
+// Google allows a project 500 free calls of list_drafts a day, and does not say
+// how many are left. All that the cap can waste is the calls of mailboxes that
+// it cuts short. So mailboxes stand in line, the longest-untried first. The
+// first in line never waits. The others wait while their calls together reach a
+// tenth of the cap.
+//
+// # Reading the code
+//
+// Data moves one way, in this order:
 //
 //	trigger.go  a trigger names a run
-//	plan.go     the run's mailboxes are fixed, in a fair order (history.go)
-//	work.go     an attempt works on those that are due, many at a time (share.go)
-//	mailbox.go  each gets a token, is paged (pages.go, fetch.go) and committed
+//	history.go  earlier runs say where each mailbox stands, and so who goes first
+//	repair.go   what a killed attempt left undone is done
+//	plan.go     the run's mailboxes are fixed
+//	work.go     those that are due are exported, many at a time
+//	mailbox.go  each gets a token, and then:
+//	listing.go    is paged through (fetch.go, on source rest)
+//	look.go       is asked for the drafts that seem to be gone
+//	feed.go       is compared with its last snapshot, and stored
 //	result.go   the receipts add up to the answer
 //
-// queue.go spreads the same work over Cloud Tasks.
+// Every call to Gmail passes gate.go, which waits for line.go, and all memory
+// is counted in memory.go. queue.go spreads the same work over Cloud Tasks.
 package export
 
 import (
@@ -15,52 +38,35 @@ import (
 	"log/slog"
 	"time"
 
-	"example.com/draftsnap/internal/account"
+	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/gmail"
+	"example.com/draftsnap/internal/queue"
 )
 
-// Accounts says which mailboxes there are, and opens them.
-type Accounts interface {
-	List(ctx context.Context) ([]archive.Entry, error)
-	Open(ctx context.Context, e archive.Entry) (*account.Grant, error)
-}
-
-// Queue delivers a request's body back to the job, at least once. Enqueuing
-// the same body again does nothing.
-type Queue interface {
-	Enqueue(ctx context.Context, body []byte, delay time.Duration) error
-}
-
-// Job exports mailboxes. It keeps nothing between runs, and may be copied.
+// Job exports mailboxes. It is safe for concurrent use. A copy with other
+// fields still shares the original's connections, quota and memory.
 type Job struct {
-	Accounts Accounts
-	Gmail    *gmail.Client
-	Archive  *archive.Archive
-	// Queue, if not nil, turns on fan-out over so many Workers.
-	Queue   Queue
-	Workers int
-
-	// Settings must be the same for every attempt at a run.
-	Settings archive.Settings
-	// Flags complete the commands in fixes.
-	Flags         string
-	RetentionDays int
-	// Budget is the time for one attempt, or 0 for no limit.
-	Budget      time.Duration
-	Concurrency int
-	// DailyCalls is the project's daily cap, or 0 for none.
-	DailyCalls int
-
+	// Log gets a line for each event of a run. Open sets it to slog.Default().
 	Log *slog.Logger
 	// Progress, if not nil, is called as work advances, one call at a time.
 	Progress func(Progress)
+	// Flags are added to each draftsnap command that a failure's fix suggests.
+	Flags string
+
+	app    *app.App
+	queue  *queue.Queue // nil unless runs are spread over Cloud Tasks
+	pacer  *gmail.Pacer
+	line   lineRule
+	memory *memory
 }
 
 // The errors of Run, for a trigger that it will not act on.
 var (
-	ErrRefused  = errors.New("bad request")
+	// ErrRefused is a trigger that is malformed, or names what does not exist.
+	ErrRefused = errors.New("bad request")
+	// ErrConflict is a run that is too old, or was planned with other settings.
 	ErrConflict = errors.New("cannot continue the run")
 )
 
@@ -71,15 +77,18 @@ func (j *Job) Run(ctx context.Context, t Trigger) (*Result, error) {
 	if err := t.check(); err != nil {
 		return nil, err
 	}
-	a := &attempt{Job: j, trigger: t, result: newResult(t.run(time.Now()))}
-	ctx, stop := a.startClock(ctx)
+	a := &attempt{job: j, trigger: t, run: t.runID(time.Now()), archive: archive.New(j.app.Store), clock: clock{j.app.Settings.Budget}}
+	if t.Run != "" && !t.IsTask() {
+		a.trigger.Task.Since = time.Now().UTC()
+	}
+	ctx, stop := a.clock.working(ctx)
 	defer stop()
 
 	var err error
 	switch {
-	case t.Check > 0:
+	case t.Task.Check > 0:
 		err = a.checkQueued(ctx)
-	case t.Batch != nil:
+	case t.Task.Batch != nil:
 		err = a.runBatch(ctx)
 	default:
 		err = a.runAll(ctx)
@@ -87,24 +96,24 @@ func (j *Job) Run(ctx context.Context, t Trigger) (*Result, error) {
 	if errors.Is(err, ErrRefused) || errors.Is(err, ErrConflict) {
 		return nil, err
 	}
-	if fault.Cut(err) {
-		err = fault.New(fault.OutOfTime, "the attempt was stopped before it could finish")
-	}
-	if err != nil {
-		a.result.aborted = true
-		a.result.addFailure(fault.Explain(err, "", j.Flags))
-	}
-	a.conclude(ctx)
-	return a.result, nil
+	return a.conclude(err), nil
 }
 
 // attempt is one call of Run.
 type attempt struct {
-	*Job
-	clock
+	job     *Job
 	trigger Trigger
-	plan    *archive.Plan
-	result  *Result
+	run     archive.RunID
+	archive *archive.Archive
+	clock   clock
+	plan    *archive.Plan // nil until it is read or made
+	matches matchLog
+
+	// These go into the result.
+	tally   archive.Tally
+	warning string
+	queued  bool // tasks carry the run on
+	ended   bool // a queued run's end has been logged
 }
 
 // runAll starts or continues a whole run.
@@ -114,12 +123,12 @@ func (a *attempt) runAll(ctx context.Context) error {
 		return err
 	}
 	a.warnOfCap()
-	if a.Queue != nil {
+	if a.job.queue != nil {
 		err = a.enqueue(ctx, batches)
 	} else {
 		err = a.work(ctx, batches)
 	}
-	a.result.count(batches...)
+	a.tally.Add(batches...)
 	if err == nil && a.plan.Mailboxes == 0 {
 		return fault.New(fault.NoMailboxes, "every configured mailbox was skipped")
 	}

@@ -2,14 +2,19 @@ package export
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -17,151 +22,202 @@ import (
 // longer show the day that they are filed under.
 const maxAge = 48 * time.Hour
 
+// errPlanned says that another delivery of the trigger has made the plan.
+var errPlanned = errors.New("the run has a plan")
+
 // openPlan finds or makes the run's plan, and returns where the run stands.
 func (a *attempt) openPlan(ctx context.Context) ([]*archive.Batch, error) {
-	if a.trigger.Run != nil {
-		if err := a.continuePlan(ctx); err != nil {
+	if a.trigger.Run != "" {
+		if err := a.readPlan(ctx); err != nil {
 			return nil, err
 		}
-		return a.Archive.Load(ctx, a.plan)
-	}
-	var entries []archive.Entry
-	for mayExist := !a.trigger.Scheduled.IsZero(); ; mayExist = true {
-		if mayExist {
-			if found, err := a.adoptPlan(ctx); err != nil {
-				return nil, err
-			} else if found {
-				return a.Archive.Load(ctx, a.plan)
-			}
-		}
-		if entries == nil {
-			var err error
-			if entries, err = a.chooseMailboxes(ctx); err != nil {
-				return nil, err
-			}
-		}
-		a.plan = a.newPlan(entries)
-		if err := a.Archive.CreatePlan(ctx, a.plan, entries); !errors.Is(err, fs.ErrExist) {
+	} else {
+		entries, err := a.makePlan(ctx)
+		if !errors.Is(err, errPlanned) {
 			return archive.NewBatches(entries), err
 		}
 	}
+	if err := a.checkPlan(); err != nil {
+		return nil, err
+	}
+	return a.archive.Load(ctx, a.plan)
 }
 
-// adoptPlan looks for the plan that another delivery of this trigger made. It
-// steps over the ids that other triggers have taken.
-func (a *attempt) adoptPlan(ctx context.Context) (found bool, err error) {
-	for ; ; a.result.Run = a.result.Run.Next() {
-		a.plan, err = a.Archive.Plan(ctx, a.result.Run)
-		if errors.Is(err, fs.ErrNotExist) {
-			return false, nil
-		} else if err != nil {
-			return false, err
+// makePlan plans a new run, and returns its mailboxes in the order of work.
+func (a *attempt) makePlan(ctx context.Context) ([]archive.Entry, error) {
+	named, err := parseMailboxes(a.trigger.Mailboxes)
+	if err != nil {
+		return nil, err
+	}
+	key := a.trigger.key()
+
+	// Which mailboxes there are, and what earlier runs say, are asked at once.
+	var configured []archive.Entry
+	var past *history
+	g, gctx := errgroup.WithContext(ctx)
+	g.Go(func() (err error) {
+		if !a.trigger.Scheduled.IsZero() {
+			if err := a.findPlan(gctx, key); err != nil {
+				return err
+			}
 		}
-		if a.plan.Trigger == a.trigger.key {
-			return true, a.checkPlan()
+		configured, err = a.job.app.Accounts.List(gctx)
+		return err
+	})
+	g.Go(func() (err error) {
+		past, err = a.readHistory(gctx, named)
+		return err
+	})
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+
+	plan := a.newPlan(key, configured)
+	entries, err := choose(configured, named)
+	if err != nil {
+		return nil, err
+	}
+	past.order(entries, plan, a.job.app.Quota)
+	for _, e := range entries {
+		if e.Skipped == "" {
+			plan.Mailboxes++
+			plan.Pages += max(e.Pages, 1)
+		}
+	}
+	// Once the new plan exists, no later run looks behind it.
+	if err := a.finishEarlierRuns(ctx, past); err != nil {
+		return nil, err
+	}
+	return entries, a.createPlan(ctx, plan, entries)
+}
+
+// findPlan steps over the run ids that other triggers have taken. It returns
+// errPlanned if it comes to the plan of this one.
+func (a *attempt) findPlan(ctx context.Context, key string) error {
+	for ; ; a.run = a.run.Next() {
+		plan, err := a.archive.Plan(ctx, a.run)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case plan.Trigger == key:
+			a.plan = plan
+			return errPlanned
 		}
 	}
 }
 
-// readPlan reads the plan of the run that the request names.
+// createPlan stores a plan under the first id that is free.
+func (a *attempt) createPlan(ctx context.Context, plan *archive.Plan, entries []archive.Entry) error {
+	for {
+		plan.Run = a.run
+		err := a.archive.CreatePlan(ctx, plan, entries)
+		if !errors.Is(err, fs.ErrExist) {
+			a.plan = plan
+			return err
+		}
+		if err := a.findPlan(ctx, plan.Trigger); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *attempt) newPlan(key string, configured []archive.Entry) *archive.Plan {
+	addresses := make([]string, len(configured))
+	for i, e := range configured {
+		addresses[i] = e.Mailbox
+	}
+	return &archive.Plan{
+		Created:       time.Now().UTC(),
+		Trigger:       key,
+		Settings:      a.job.fixedSettings(),
+		RetentionDays: a.job.app.Settings.RetentionDays,
+		Narrowed:      a.trigger.Mailboxes != nil,
+		Queued:        a.job.queue != nil,
+		Domains:       draft.OwnDomains(slices.Values(addresses)),
+	}
+}
+
+// fixedSettings are those that every attempt at a run must share.
+func (j *Job) fixedSettings() archive.Settings {
+	s := j.app.Settings
+	accounts := []string{s.Secrets, s.Delegate, s.Admin, s.Users}
+	if s.Exclude != "" {
+		accounts = append(accounts, s.Exclude)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", accounts))
+	return archive.Settings{Scope: j.app.Scope, Accounts: fmt.Sprintf("%.8x", sum)}
+}
+
+// readPlan reads the plan of the run that the trigger names.
 func (a *attempt) readPlan(ctx context.Context) (err error) {
-	a.plan, err = a.Archive.Plan(ctx, a.result.Run)
+	a.plan, err = a.archive.Plan(ctx, a.run)
 	if errors.Is(err, fs.ErrNotExist) {
-		return refuse("there is no run %s in this store", a.result.Run)
+		return refuse("there is no run %s in this store", a.run)
 	}
 	return err
 }
 
-func (a *attempt) continuePlan(ctx context.Context) error {
-	if err := a.readPlan(ctx); err != nil {
-		return err
-	}
-	return a.checkPlan()
-}
-
+// checkPlan refuses to continue a run that this attempt would not fit.
 func (a *attempt) checkPlan() error {
 	switch {
 	case time.Since(a.plan.Created) > maxAge:
-		return fmt.Errorf("%w: %s is over 48 hours old; start a new one", ErrConflict, a.plan.Run)
-	case a.plan.Settings != a.Settings:
+		return fmt.Errorf("%w: %s is over %.0f hours old; start a new one", ErrConflict, a.run, maxAge.Hours())
+	case a.plan.Settings != a.job.fixedSettings():
 		return fmt.Errorf("%w: %s was planned with another source, view, query or set of accounts; "+
-			"use those settings, or start a new one", ErrConflict, a.plan.Run)
+			"use those settings, or start a new one", ErrConflict, a.run)
 	}
 	return nil
 }
 
-// chooseMailboxes returns the entries of a new plan, in the order of work.
-func (a *attempt) chooseMailboxes(ctx context.Context) ([]archive.Entry, error) {
-	entries, err := a.Accounts.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(entries) > archive.MaxMailboxes {
-		return nil, fault.New(fault.OverLimit, "a run holds at most %d mailboxes", archive.MaxMailboxes)
-	}
-	if a.trigger.Mailboxes != nil {
-		if entries, err = narrow(entries, a.trigger.Mailboxes); err != nil {
-			return nil, err
-		}
-	}
-	if len(entries) == 0 {
-		return nil, fault.New(fault.NoMailboxes, "there are no mailboxes to export")
-	}
-	if err := a.recall(ctx, entries); err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(entries, a.byTurn)
-	return entries, nil
-}
-
-// narrow keeps the entries that were asked for, all of which must be there.
-func narrow(entries []archive.Entry, asked []string) ([]archive.Entry, error) {
-	configured := make(map[string]int, len(entries))
-	for i, e := range entries {
-		configured[e.Mailbox] = i
-	}
-	var chosen []int
-	for _, s := range asked {
+// parseMailboxes returns the addresses that a trigger names, sorted and each once.
+func parseMailboxes(typed []string) ([]string, error) {
+	var named []string
+	for _, s := range typed {
 		mailbox, err := address.Parse(s)
 		if err != nil {
 			return nil, refuse("%v", err)
 		}
-		i, ok := configured[mailbox]
-		if !ok {
-			return nil, refuse("%s is not one of the configured mailboxes", mailbox)
-		}
-		chosen = append(chosen, i)
+		named = append(named, mailbox)
 	}
-	slices.Sort(chosen)
-	var kept []archive.Entry
-	for _, i := range slices.Compact(chosen) {
-		kept = append(kept, entries[i])
-	}
-	return kept, nil
+	slices.Sort(named)
+	return slices.Compact(named), nil
 }
 
-func (a *attempt) newPlan(entries []archive.Entry) *archive.Plan {
-	p := &archive.Plan{
-		Run: a.result.Run, Created: time.Now().UTC(), Trigger: a.trigger.key,
-		Settings: a.Settings, RetentionDays: a.RetentionDays,
-		Narrowed: a.trigger.Mailboxes != nil, Queued: a.Queue != nil,
-	}
-	for _, e := range entries {
-		if e.Skipped == "" {
-			p.Mailboxes++
-			p.Pages += max(e.Pages, 1)
+// choose returns the mailboxes of a run: those that are named, or else all.
+// configured is sorted.
+func choose(configured []archive.Entry, named []string) ([]archive.Entry, error) {
+	var chosen []archive.Entry
+	for _, mailbox := range named {
+		i, found := slices.BinarySearchFunc(configured, mailbox, func(e archive.Entry, mailbox string) int {
+			return strings.Compare(e.Mailbox, mailbox)
+		})
+		if !found {
+			return nil, refuse("%s is not one of the configured mailboxes", mailbox)
 		}
+		chosen = append(chosen, configured[i])
 	}
-	return p
+	if named == nil {
+		chosen = configured
+	}
+	switch {
+	case len(configured) > archive.MaxMailboxes:
+		return nil, fault.New(fault.OverLimit, "a run holds at most %d mailboxes", archive.MaxMailboxes)
+	case len(chosen) == 0:
+		return nil, fault.New(fault.NoMailboxes, "there are no mailboxes to export")
+	}
+	return chosen, nil
 }
 
 // warnOfCap says at once if the day's calls cannot be enough.
 func (a *attempt) warnOfCap() {
-	if a.DailyCalls == 0 || a.plan.Pages <= a.DailyCalls {
+	dailyCalls := a.job.app.Quota.DailyCalls()
+	if dailyCalls == 0 || a.plan.Pages <= dailyCalls {
 		return
 	}
-	a.result.Warning = fmt.Sprintf("%d mailboxes need at least %d calls of list_drafts, and the daily cap is %d, so they will take turns. "+
+	a.warning = fmt.Sprintf("%d mailboxes need at least %d calls of list_drafts, and the daily cap is %d, so they will take turns. "+
 		"To export all of them every day, set DRAFTSNAP_SOURCE=rest, or move to Google's paid tier and set DRAFTSNAP_QUOTA=daily=0.",
-		a.plan.Mailboxes, a.plan.Pages, a.DailyCalls)
-	a.log(eventOverCap).Warn(a.result.Warning)
+		a.plan.Mailboxes, a.plan.Pages, dailyCalls)
+	a.log(eventOverCap).Warn(a.warning)
 }

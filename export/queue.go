@@ -26,108 +26,116 @@ const (
 // enqueue makes a task for each batch with work to do, and one to log the end.
 // The same trigger makes the same tasks, so a retry adds only those missing.
 func (a *attempt) enqueue(ctx context.Context, batches []*archive.Batch) error {
-	batches = slices.DeleteFunc(slices.Clone(batches), func(b *archive.Batch) bool {
-		return !slices.ContainsFunc(b.Mailboxes, func(m archive.Mailbox) bool { return m.Unrecorded || due(&m, a.trigger.Since) })
-	})
-	if len(batches) == 0 {
+	var unfinished []int
+	for _, b := range batches {
+		if len(b.Unrecorded()) > 0 || slices.ContainsFunc(b.Mailboxes, a.due) {
+			unfinished = append(unfinished, b.Index)
+		}
+	}
+	if len(unfinished) == 0 {
 		return nil
 	}
-	a.result.Status = Queued
+	a.queued = true
 	// The check goes first: whatever happens to the rest, the end is logged.
-	if err := a.send(ctx, Request{Check: 1}, firstCheck); err != nil {
+	if err := a.send(ctx, Task{Check: 1}, firstCheck); err != nil {
 		return err
 	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(enqueuesAtOnce)
-	for _, b := range batches {
-		g.Go(func() error { return a.send(ctx, Request{Batch: &b.Index}, 0) })
+	for _, index := range unfinished {
+		g.Go(func() error { return a.send(ctx, Task{Batch: &index}, 0) })
 	}
 	return g.Wait()
 }
 
-func (a *attempt) send(ctx context.Context, task Request, delay time.Duration) error {
-	task.Run, task.Since = new(string(a.plan.Run)), a.trigger.Since
-	body, err := json.Marshal(task)
+func (a *attempt) send(ctx context.Context, task Task, delay time.Duration) error {
+	task.Since = a.trigger.Task.Since
+	body, err := json.Marshal(Trigger{Run: string(a.run), Task: task})
 	if err != nil {
 		return err
 	}
-	return a.Queue.Enqueue(ctx, body, delay)
+	return a.job.queue.Enqueue(ctx, body, delay)
 }
 
 // runBatch is the task that works on one batch. Its mailboxes come from the
 // plan, and never from the request.
 func (a *attempt) runBatch(ctx context.Context) error {
-	if err := a.continuePlan(ctx); err != nil {
+	if err := a.readPlan(ctx); err != nil {
 		return err
 	}
-	index := *a.trigger.Batch
-	if index < 0 || index >= len(a.plan.Batches) {
-		return refuse("run %s has no batch %d", a.plan.Run, index)
+	if err := a.checkPlan(); err != nil {
+		return err
 	}
-	batch, err := a.Archive.Claim(ctx, a.plan, index, !a.trigger.Since.IsZero())
+	index := *a.trigger.Task.Batch
+	if index < 0 || index >= len(a.plan.Batches) {
+		return refuse("run %s has no batch %d", a.run, index)
+	}
+	batch, err := a.archive.Claim(ctx, a.plan, index)
 	if err != nil {
 		return err
 	}
 	err = a.work(ctx, []*archive.Batch{batch})
-	a.result.count(batch)
+	a.tally.Add(batch)
 	return err
 }
 
-// checkQueued is the task that logs a run's end: when no task has anything
-// left to try, or when they have all been silent for too long.
+// checkQueued is the task that ends a queued run: when no task has anything
+// left to do, or when they have all been silent for too long.
 func (a *attempt) checkQueued(ctx context.Context) error {
 	if err := a.readPlan(ctx); err != nil {
 		return err
 	}
 	working := false
-	err := a.Archive.Scan(ctx, a.plan, func(b *archive.Batch) error {
-		a.result.count(b)
-		working = working || slices.ContainsFunc(b.Mailboxes, a.awaited)
-		return nil
-	})
+	run, err := a.archive.Summarize(ctx, a.plan, func(m *archive.Mailbox) { working = working || a.awaited(m) })
 	if err != nil {
 		return err
 	}
-	if n := a.trigger.Check; working && a.Queue != nil && n < maxChecks && !silent(a.plan, a.result, a.trigger.Since) {
-		a.result.Status = Queued
-		return a.send(ctx, Request{Check: n + 1}, min(time.Duration(n)*firstCheck, slowestCheck))
+	a.tally = run.Tally
+	checks := a.trigger.Task.Check
+	if working && a.job.queue != nil && checks < maxChecks && !silent(run, a.trigger.Task.Since) {
+		a.queued = true
+		return a.send(ctx, Task{Check: checks + 1}, min(time.Duration(checks)*firstCheck, slowestCheck))
 	}
-	a.result.ended = true
-	a.logEnd(ctx, a.result)
-	_, err = a.Archive.MarkEnded(ctx, a.plan.Run)
+	if err := a.repair(ctx, a.plan, run.Unrecorded); err != nil {
+		return err
+	}
+	a.ended = true
+	a.logEnd(run)
+	_, err = a.archive.MarkEnded(ctx, a.run)
 	return err
 }
 
-// awaited reports whether a task should yet bring news of a mailbox.
-func (a *attempt) awaited(m archive.Mailbox) bool {
-	if failedWith(&m, fault.DailyQuota) {
-		return !m.Receipt.Finished.After(a.trigger.Since)
+// awaited reports whether a task should yet bring news of a mailbox. No task is
+// retried for the daily cap.
+func (a *attempt) awaited(m *archive.Mailbox) bool {
+	if m.Receipt.Failure.Code == fault.DailyQuota {
+		return a.askedAgain(m)
 	}
-	return due(&m, a.trigger.Since)
+	return m.Unrecorded || a.due(m)
 }
 
-func silent(plan *archive.Plan, r *Result, since time.Time) bool {
-	return time.Since(slices.MaxFunc([]time.Time{plan.Created, r.lastActivity, since}, time.Time.Compare)) > maxSilence
+func silent(run *archive.Summary, since time.Time) bool {
+	latest := slices.MaxFunc([]time.Time{run.Plan.Created, run.Tally.Active, since}, time.Time.Compare)
+	return time.Since(latest) > maxSilence
 }
 
 // closeAbandoned logs the end of an earlier queued run whose checking task was
 // lost too, as when the queue is paused or cannot call the function.
-func (a *attempt) closeAbandoned(ctx context.Context, plan *archive.Plan, r *Result) error {
-	if !plan.Queued || a.Queue == nil || !silent(plan, r, time.Time{}) {
+func (a *attempt) closeAbandoned(ctx context.Context, run *archive.Summary) error {
+	if !run.Plan.Queued || a.job.queue == nil || !silent(run, time.Time{}) {
 		return nil
 	}
-	first, err := a.Archive.MarkEnded(ctx, plan.Run)
+	first, err := a.archive.MarkEnded(ctx, run.Plan.Run)
 	if first {
-		a.logEnd(ctx, r)
+		a.logEnd(run)
 	}
 	return err
 }
 
-func (a *attempt) logEnd(ctx context.Context, r *Result) {
-	if r.Pending > 0 {
-		lost := fault.New(fault.TasksLost, "the tasks for %d mailboxes never finished", r.Pending)
-		r.addFailure(fault.Explain(lost, "", a.Flags))
+func (a *attempt) logEnd(run *archive.Summary) {
+	var lost error
+	if pending := run.Tally.Pending; pending > 0 {
+		lost = fault.New(fault.TasksLost, "the tasks for %d mailboxes never finished", pending)
 	}
-	r.settle()
-	a.summarize(ctx, eventRunFinished, r)
+	a.logResult(eventRunFinished, a.job.newResult(run.Plan.Run, &run.Tally, lost), lost)
 }

@@ -3,7 +3,6 @@ package export
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
@@ -14,105 +13,130 @@ type Status string
 
 // The statuses.
 const (
-	Complete   Status = "complete"
+	// Complete is a run that has a snapshot of every mailbox.
+	Complete Status = "complete"
+	// Incomplete is a run that lacks some. Its Failures say why.
 	Incomplete Status = "incomplete"
-	Queued     Status = "queued"
+	// Queued is a run that Cloud Tasks carries on.
+	Queued Status = "queued"
 )
 
-// MaxFailures is the most failures that a result lists. The receipts have all.
-const MaxFailures = 100
-
 // Result counts a whole run, earlier attempts included. For the task of a
-// batch, it counts that batch.
+// batch, it counts that batch. As JSON it is the function's reply.
 type Result struct {
-	Run       archive.RunID `json:"run"`
-	Status    Status        `json:"status"`
-	Mailboxes int           `json:"mailboxes"`
-	Exported  int           `json:"exported"`
-	Failed    int           `json:"failed"`
-	Pending   int           `json:"pending"`
-	// Skipped mailboxes are not among Mailboxes.
-	Skipped  int `json:"skipped,omitzero"`
+	// Run is the run's id. Give it as Trigger.Run to continue the run.
+	Run    string `json:"run"`
+	Status Status `json:"status"`
+
+	// Mailboxes is the sum of the next five.
+	Mailboxes int `json:"mailboxes"`
+	Exported  int `json:"exported"`
+	Failed    int `json:"failed"`
+	Pending   int `json:"pending"`
+	// Forgotten mailboxes were taken out of the run by draftsnap forget. Deleted
+	// ones have lost their snapshot in some other way.
+	Forgotten int `json:"forgotten,omitzero"`
+	Deleted   int `json:"deleted,omitzero"`
+	// Skipped mailboxes, such as suspended users, are not among Mailboxes.
+	Skipped int `json:"skipped,omitzero"`
+
+	// Drafts are in the snapshots. Google left out so many Withheld ones.
 	Drafts   int `json:"drafts"`
 	Withheld int `json:"withheld"`
-	// Failures lists a failure that many mailboxes share only once.
-	Failures []Failure `json:"failures"`
-	Warning  string    `json:"warning,omitzero"`
+	// These count drafts against each mailbox's snapshot before. Seen are those
+	// of a mailbox that had none, and Matched the matches of Settings.Watch.
+	Added   int `json:"added"`
+	Changed int `json:"changed"`
+	Gone    int `json:"gone"`
+	Seen    int `json:"seen"`
+	Matched int `json:"matched"`
 
-	aborted      bool // the attempt itself failed
-	ended        bool // a queued run's end was logged
-	retryable    int  // failures that the next attempt may cure
-	capped       bool // the daily cap is spent
-	lastActivity time.Time
+	// Failures has at most 100. One that many mailboxes share is listed once.
+	Failures []Failure `json:"failures"`
+	// Warning is set when the daily cap is too small for the run.
+	Warning string `json:"warning,omitzero"`
+	// Retry is set when another attempt, made soon, could get further.
+	Retry bool `json:"-"`
 }
 
-// Failure says why a mailbox failed, or, without one, why the attempt did.
+// Failure says why a mailbox has no snapshot or, without a Mailbox, why the
+// attempt failed.
 type Failure struct {
 	Mailbox string `json:"mailbox"`
-	fault.Failure
+	// Code is the stable name of the cause, such as token_revoked.
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Fix says what a person can do about it.
+	Fix string `json:"fix"`
+	// Retryable is set if it may pass with no help from a person.
+	Retryable bool `json:"retryable"`
 }
 
-func newResult(run archive.RunID) *Result { return &Result{Run: run} }
-
-// WorthRetrying reports whether another attempt, made soon, could get further.
-func (r *Result) WorthRetrying() bool {
-	return r.aborted || r.Status == Incomplete && !r.capped && !r.ended && r.Pending+r.retryable > 0
+func newFailure(mailbox string, f fault.Failure) Failure {
+	return Failure{Mailbox: mailbox, Code: string(f.Code), Message: f.Message, Fix: f.Fix, Retryable: f.Retryable}
 }
 
-func (r *Result) count(batches ...*archive.Batch) {
-	for _, b := range batches {
-		for i := range b.Mailboxes {
-			r.countMailbox(&b.Mailboxes[i])
-		}
+// newResult words a tally. err, if not nil, is a failure that is no one mailbox's.
+func (j *Job) newResult(run archive.RunID, t *archive.Tally, err error) *Result {
+	r := &Result{
+		Run: string(run), Status: Incomplete,
+		Mailboxes: t.Mailboxes, Exported: t.Exported, Failed: t.Failed, Pending: t.Pending,
+		Forgotten: t.Forgotten, Deleted: t.Deleted, Skipped: t.Skipped,
+		Drafts: t.Drafts, Withheld: t.Withheld,
+		Added: t.Added, Changed: t.Changed, Gone: t.Gone, Seen: t.Seen, Matched: t.Matched,
 	}
-}
-
-func (r *Result) countMailbox(m *archive.Mailbox) {
-	if m.Receipt != nil && m.Receipt.Finished.After(r.lastActivity) {
-		r.lastActivity = m.Receipt.Finished
+	if err != nil {
+		r.Failures = append(r.Failures, newFailure("", fault.Explain(err, "", j.Flags)))
 	}
-	switch outcome := m.Outcome(); {
-	case outcome == archive.Skipped:
-		r.Skipped++
-		return
-	case outcome == archive.Pending, m.Gone:
-		r.Pending++
-	case outcome == archive.Exported:
-		r.Exported++
-		r.Drafts += m.Receipt.Drafts
-		r.Withheld += m.Receipt.Withheld.Total()
-	default:
-		r.countFailure(Failure{m.Mailbox, *m.Receipt.Failure})
+	for _, f := range t.Failures {
+		r.Failures = append(r.Failures, newFailure(f.Mailbox, f.Failure))
 	}
-	r.Mailboxes++
-}
-
-func (r *Result) countFailure(f Failure) {
-	r.Failed++
-	if f.Code == fault.DailyQuota {
-		r.capped = true
-	} else if f.Retryable {
-		r.retryable++
-	}
-	same := func(listed Failure) bool { return listed.Message == f.Message }
-	if len(r.Failures) < MaxFailures && (!f.Code.Shared() || !slices.ContainsFunc(r.Failures, same)) {
-		r.Failures = append(r.Failures, f)
-	}
-}
-
-// addFailure adds a failure that is no one mailbox's.
-func (r *Result) addFailure(f fault.Failure) {
-	r.Failures = append(r.Failures[:min(len(r.Failures), MaxFailures-1)], Failure{Failure: f})
-}
-
-// settle gives the result its status, once all is counted.
-func (r *Result) settle() {
+	r.Failures = r.Failures[:min(len(r.Failures), archive.MaxFailures)]
 	slices.SortFunc(r.Failures, func(a, b Failure) int { return strings.Compare(a.Mailbox, b.Mailbox) })
-	switch {
-	case r.Status == Queued && !r.aborted:
-	case r.aborted, r.Exported < r.Mailboxes:
-		r.Status = Incomplete
-	default:
+
+	onlySkipped := t.Mailboxes == 0 // as a batch may be
+	if err == nil && (t.Complete() || onlySkipped) {
 		r.Status = Complete
 	}
+	r.Retry = err != nil || worthRetrying(t)
+	return r
+}
+
+func worthRetrying(t *archive.Tally) bool {
+	if t.Causes[fault.DailyQuota].Count > 0 {
+		return false
+	}
+	for _, cause := range t.Causes {
+		if cause.First.Retryable {
+			return true
+		}
+	}
+	return t.Pending > 0
+}
+
+// conclude returns the attempt's result, and logs it.
+func (a *attempt) conclude(err error) *Result {
+	if fault.Cut(err) {
+		err = fault.New(fault.OutOfTime, "the attempt was stopped before it could finish")
+	}
+	if omitted := a.matches.omitted(); omitted > 0 {
+		a.job.Log.Warn("More drafts match the watch. List them with draftsnap find.", "event", eventMatchesOmitted, "run", a.run, "count", omitted)
+	}
+	r := a.job.newResult(a.run, &a.tally, err)
+	r.Warning = a.warning
+	if err == nil && a.queued {
+		r.Status = Queued
+	}
+	if err == nil && (a.queued || a.ended) {
+		r.Retry = false
+	}
+	switch {
+	case a.trigger.IsTask():
+		a.logResult(eventTaskFinished, r, err)
+	case r.Status == Queued:
+		a.logResult(eventRunQueued, r, err)
+	default:
+		a.logResult(eventRunFinished, r, err)
+	}
+	return r
 }

@@ -10,74 +10,77 @@ import (
 	"example.com/draftsnap/internal/archive"
 )
 
-// Request is the body of a call. It can narrow a run, and nothing more.
-type Request struct {
-	// Mailboxes starts a run of only these.
+// Trigger asks for an attempt. The zero value starts a run of every mailbox.
+// A trigger can narrow a run, and can change nothing else about it.
+type Trigger struct {
+	// Mailboxes, if not nil, starts a run of only these.
 	Mailboxes []string `json:"mailboxes,omitzero"`
-	// Run continues a run.
-	Run *string `json:"run,omitzero"`
+	// Run, if not empty, continues that run, and tries all its failures again.
+	Run string `json:"run,omitzero"`
 
-	// Batch makes this the task that works on one batch of the run.
+	// Job and Scheduled name one firing of a schedule. However often it is
+	// delivered, it makes one run. Scheduled is zero for a manual run.
+	Job       string    `json:"-"`
+	Scheduled time.Time `json:"-"`
+
+	// Task is set only in the triggers that a queued run sends to itself.
+	Task Task `json:",embed"`
+}
+
+// Task is one part of a run that is spread over Cloud Tasks.
+type Task struct {
+	// Batch is the batch of mailboxes to export.
 	Batch *int `json:"batch,omitzero"`
-	// Check makes this the task that looks, for the nth time, for the run's end.
+	// Check counts the times that the run has looked for its own end.
 	Check int `json:"check,omitzero"`
 	// Since is when a person last asked to continue the run. Permanent
 	// failures from before then are tried again.
 	Since time.Time `json:"since,omitzero"`
 }
 
-// Trigger is a request, and how it came.
-type Trigger struct {
-	Request
-	// Job and Scheduled identify a firing of Cloud Scheduler. Scheduled is
-	// zero for a manual run.
-	Job       string
-	Scheduled time.Time
-
-	key string // the same for every delivery of this trigger, and for no other
-}
+// IsTask reports whether t is one that a queued run sends to itself.
+func (t *Trigger) IsTask() bool { return t.Task.Batch != nil || t.Task.Check > 0 }
 
 func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
 }
 
-// check refuses a request that mixes its forms, and completes the trigger.
+// check refuses a trigger that mixes its forms.
 func (t *Trigger) check() error {
+	task := t.Task
 	switch {
 	case t.Mailboxes != nil && len(t.Mailboxes) == 0:
 		return refuse("mailboxes is empty; leave it out to export every mailbox")
-	case t.Mailboxes != nil && t.Run != nil:
+	case t.Mailboxes != nil && t.Run != "":
 		return refuse("give mailboxes to start a run, or run to continue one, but not both")
-	case t.IsTask() && t.Run == nil, t.Check < 0, t.Check > 0 && t.Batch != nil, !t.IsTask() && !t.Since.IsZero():
+	case t.IsTask() && t.Run == "", task.Check < 0, task.Check > 0 && task.Batch != nil, !t.IsTask() && !task.Since.IsZero():
 		return refuse("batch, check and since belong to the tasks that a run makes for itself")
-	case t.Run != nil:
-		if _, err := archive.ParseRunID(*t.Run); err != nil {
-			return refuse("%v", err)
-		}
-		if !t.IsTask() {
-			t.Since = time.Now().UTC()
-		}
-	case t.Scheduled.IsZero():
-		t.key = rand.Text()
-	default:
-		firing := fmt.Appendf(nil, "%q %d %q", t.Job, t.Scheduled.UnixNano(), t.Mailboxes)
-		t.key = fmt.Sprintf("%.16x", sha256.Sum256(firing))
+	case t.Run == "":
+		return nil
+	}
+	if _, err := archive.ParseRunID(t.Run); err != nil {
+		return refuse("%v", err)
 	}
 	return nil
 }
 
-// IsTask reports whether r is one that a queued run sends to itself.
-func (r *Request) IsTask() bool { return r.Batch != nil || r.Check > 0 }
-
-// run returns the id of the run, unless another trigger has taken it.
-func (t *Trigger) run(now time.Time) archive.RunID {
-	switch {
-	case t.Run != nil:
-		return archive.RunID(*t.Run)
-	case t.Scheduled.IsZero():
-		// The fraction of the second keeps runs in order within it.
-		return archive.NewRunID(now, uint32(now.Nanosecond()/60))
+// key is the same for every delivery of a firing, and for no other trigger.
+func (t *Trigger) key() string {
+	if t.Scheduled.IsZero() {
+		return rand.Text()
 	}
-	sum := sha256.Sum256([]byte(t.key))
+	firing := fmt.Appendf(nil, "%q %d %q", t.Job, t.Scheduled.UnixNano(), t.Mailboxes)
+	return fmt.Sprintf("%.16x", sha256.Sum256(firing))
+}
+
+// runID returns the id of the run, unless another trigger has taken it.
+func (t *Trigger) runID(now time.Time) archive.RunID {
+	switch {
+	case t.Run != "":
+		return archive.RunID(t.Run)
+	case t.Scheduled.IsZero():
+		return archive.RunIDAt(now)
+	}
+	sum := sha256.Sum256([]byte(t.key()))
 	return archive.NewRunID(t.Scheduled, binary.BigEndian.Uint32(sum[:]))
 }

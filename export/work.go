@@ -12,7 +12,117 @@ import (
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/retry"
 )
+
+// shared is what the mailboxes of one attempt have in common.
+type shared struct {
+	line     *line
+	halts    halts
+	progress progress
+	// stop ends the whole attempt, for a cause that no mailbox can escape.
+	stop context.CancelCauseFunc
+}
+
+// item is a mailbox that is due.
+type item struct {
+	state *archive.Mailbox
+	batch *archive.Batch
+	left  *atomic.Int32 // the batch's items that are not over
+}
+
+// work exports the mailboxes that are due, and records each batch's receipts
+// as soon as its last mailbox is over.
+func (a *attempt) work(ctx context.Context, batches []*archive.Batch) error {
+	if err := a.repair(ctx, a.plan, batches); err != nil {
+		return err
+	}
+	items := a.dueItems(batches)
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &shared{line: newLine(a.job.line, slices.ContainsFunc(items, wasHalted)), stop: stop}
+	s.progress.start(a.job.Progress, Progress{Warning: a.warning, Due: len(items)})
+
+	var exports, recorders errgroup.Group
+	over := func(it item) {
+		if it.left.Add(-1) == 0 {
+			recorders.Go(func() error { return a.record(working, it.batch) })
+		}
+	}
+	exports.SetLimit(a.job.app.Settings.Concurrency)
+	for _, it := range items {
+		if working.Err() != nil {
+			over(it)
+			continue
+		}
+		// It takes its place here, so that the line is in the order of the items.
+		m := a.newMailbox(s, it.state.Entry)
+		exports.Go(func() error {
+			defer over(it)
+			return m.export(working, it.state)
+		})
+	}
+	return cmp.Or(exports.Wait(), recorders.Wait())
+}
+
+func (a *attempt) record(ctx context.Context, batch *archive.Batch) error {
+	ctx, stop := a.clock.saving(ctx, forReceipts)
+	defer stop()
+	return patiently(ctx, func() error { return a.archive.Record(ctx, a.run, batch) })
+}
+
+// storePatience is how long a store that is down is waited for, with a
+// mailbox's drafts in hand. Listing them again would cost quota.
+const storePatience = 10 * time.Minute
+
+func patiently(ctx context.Context, storeCall func() error) error {
+	return retry.For(ctx, storePatience, storeCall)
+}
+
+// dueItems returns the mailboxes to work on, in the order of the plan, except
+// that those which have had a turn in this run go after those which have not.
+func (a *attempt) dueItems(batches []*archive.Batch) []item {
+	var items []item
+	for _, batch := range batches {
+		left := new(atomic.Int32)
+		for _, m := range batch.Mailboxes {
+			if a.due(m) {
+				left.Add(1)
+				items = append(items, item{state: m, batch: batch, left: left})
+			}
+		}
+	}
+	slices.SortStableFunc(items, func(x, y item) int { return lastTurn(x.state.Receipt).Compare(lastTurn(y.state.Receipt)) })
+	return items
+}
+
+// due reports whether this attempt should work on a mailbox. One that was
+// exported never is, whatever has become of its snapshot.
+func (a *attempt) due(m *archive.Mailbox) bool {
+	switch m.Outcome {
+	case archive.Pending:
+		return true
+	case archive.Failed:
+		return a.askedAgain(m) || m.Receipt.Failure.Retryable && !time.Now().Before(m.Receipt.RetryAt)
+	case archive.Skipped:
+		return m.Receipt.Outcome != archive.Skipped // it is yet to get its receipt
+	}
+	return false
+}
+
+// askedAgain reports whether a person has continued the run since a mailbox's last try.
+func (a *attempt) askedAgain(m *archive.Mailbox) bool {
+	return !m.Receipt.Finished.After(a.trigger.Task.Since)
+}
+
+func lastTurn(r *archive.Receipt) time.Time {
+	if r.Calls == 0 || r.Failure.Code == fault.DailyQuota {
+		return time.Time{}
+	}
+	return r.Finished
+}
+
+func wasHalted(it item) bool { return it.state.Receipt.Failure.Code.Shared() }
 
 // Progress is how far an attempt has come.
 type Progress struct {
@@ -22,101 +132,27 @@ type Progress struct {
 	Done, Due, Drafts int
 }
 
-// worker is what the mailboxes of one attempt share.
-type worker struct {
-	*attempt
-	shares shares
+// progress reports to Job.Progress.
+type progress struct {
+	report func(Progress)
 
-	mu       sync.Mutex
-	progress Progress
+	mu  sync.Mutex
+	now Progress
 }
 
-// item is a mailbox that is due.
-type item struct {
-	*archive.Mailbox
-	batch *archive.Batch
-	left  *atomic.Int32 // items of the batch that are not over
+func (p *progress) start(report func(Progress), first Progress) {
+	p.report = report
+	p.now = first
+	p.advance(0, 0)
 }
 
-// work exports the mailboxes that are due, and records each batch's receipts
-// as soon as its last mailbox is over.
-func (a *attempt) work(ctx context.Context, batches []*archive.Batch) error {
-	var (
-		items              []item
-		exports, recorders errgroup.Group
-	)
-	exports.SetLimit(a.Concurrency)
-	record := func(b *archive.Batch) {
-		recorders.Go(func() error { return a.Archive.Record(a.recording, a.plan.Run, b) })
-	}
-	for _, b := range batches {
-		left := new(atomic.Int32)
-		for i := range b.Mailboxes {
-			if m := &b.Mailboxes[i]; due(m, a.trigger.Since) {
-				left.Add(1)
-				items = append(items, item{m, b, left})
-			}
-		}
-		if left.Load() == 0 {
-			record(b) // it may have receipts that a kill left unrecorded
-		}
-	}
-	// Mailboxes that have not had a turn in this run go before those that have.
-	slices.SortStableFunc(items, func(x, y item) int { return lastTurn(x.Mailbox).Compare(lastTurn(y.Mailbox)) })
-
-	w := &worker{attempt: a, progress: Progress{Warning: a.result.Warning, Due: len(items)}}
-	w.shares = shares{daily: a.DailyCalls, workers: cmp.Or(a.Workers, 1), wary: slices.ContainsFunc(items, item.wasHalted)}
-	w.advance(0, 0)
-	for rank, it := range items {
-		exports.Go(func() error {
-			if ctx.Err() == nil {
-				it.Receipt, it.Unrecorded, it.Gone = w.export(ctx, rank, it.Entry), true, false
-				w.advance(1, 0)
-			}
-			if it.left.Add(-1) == 0 {
-				record(it.batch)
-			}
-			return nil
-		})
-	}
-	return cmp.Or(exports.Wait(), recorders.Wait())
-}
-
-// due reports whether an attempt should work on a mailbox. A permanent failure
-// is due only if it is from before since.
-func due(m *archive.Mailbox, since time.Time) bool {
-	switch m.Outcome() {
-	case archive.Exported:
-		return m.Gone
-	case archive.Failed:
-		return m.Receipt.Retryable || !m.Receipt.Finished.After(since)
-	case archive.Skipped:
-		return m.Receipt == nil
-	default:
-		return true
-	}
-}
-
-func lastTurn(m *archive.Mailbox) time.Time {
-	if m.Receipt == nil || m.Receipt.Calls == 0 || failedWith(m, fault.DailyQuota) {
-		return time.Time{}
-	}
-	return m.Receipt.Finished
-}
-
-func failedWith(m *archive.Mailbox, code fault.Code) bool {
-	return m.Outcome() == archive.Failed && m.Receipt.Code == code
-}
-
-func (it item) wasHalted() bool { return it.Outcome() == archive.Failed && it.Receipt.Code.Shared() }
-
-func (w *worker) advance(mailboxes, drafts int) {
-	if w.Progress == nil {
+func (p *progress) advance(mailboxes, drafts int) {
+	if p.report == nil {
 		return
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.progress.Done += mailboxes
-	w.progress.Drafts += drafts
-	w.Progress(w.progress)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.now.Done += mailboxes
+	p.now.Drafts += drafts
+	p.report(p.now)
 }

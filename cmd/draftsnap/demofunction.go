@@ -34,7 +34,7 @@ func startDemoFunction(ctx context.Context, google *sim.Google, settings app.Set
 	settings.Secrets, settings.Quota = "projects/"+sim.Project, "off"
 	f := &demoFunction{settings: settings, network: app.Network{Transport: sim.Loopback(listener.Addr().String()), Credentials: sim.Credentials{}}}
 	stopGoogle := google.Serve(listener)
-	handler, err := f.handler(ctx)
+	handler, err := server.New(ctx, export.Settings(f.settings), export.Network(f.network), io.Discard)
 	if err != nil {
 		stopGoogle()
 		return nil, err
@@ -45,14 +45,6 @@ func startDemoFunction(ctx context.Context, google *sim.Google, settings app.Set
 		stopGoogle()
 	}
 	return f, nil
-}
-
-func (f *demoFunction) handler(ctx context.Context) (http.Handler, error) {
-	a, err := app.Open(ctx, f.settings, f.network)
-	if err != nil {
-		return nil, err
-	}
-	return server.New(ctx, a, io.Discard)
 }
 
 // fire calls the function as Cloud Scheduler would have at a past time, which
@@ -74,8 +66,8 @@ func (f *demoFunction) fire(ctx context.Context, at time.Time) error {
 		return err
 	}
 	for _, failure := range result.Failures {
-		if failure.Code != fault.TokenRevoked { // which the story has on purpose
-			return fault.New(failure.Code, "%s", failure.Message)
+		if fault.Code(failure.Code) != fault.TokenRevoked { // which the story has on purpose
+			return fault.New(fault.Code(failure.Code), "%s", failure.Message)
 		}
 	}
 	return nil

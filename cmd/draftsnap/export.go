@@ -10,13 +10,24 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"example.com/draftsnap/export"
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/term"
 )
 
 type exportCmd struct {
 	Mailboxes []string `arg:"" optional:"" name:"address" help:"Export only these mailboxes."`
-	Continue  *string  `name:"run" placeholder:"ID" help:"Continue this run, and try its failures again."`
+	Continue  runID    `name:"run" placeholder:"ID" help:"Continue this run, and try its failures again."`
 	JSON      bool     `help:"Print the function's JSON reply."`
+}
+
+// runID is a run's id as it was typed. An empty one is refused, so that an unset
+// shell variable does not start a new run.
+type runID string
+
+func (r *runID) UnmarshalText(text []byte) error {
+	id, err := archive.ParseRunID(string(text))
+	*r = runID(id)
+	return err
 }
 
 func (*exportCmd) Help() string {
@@ -29,11 +40,20 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	job := a.Job(slog.New(slog.DiscardHandler))
+	settings := export.Settings(a.Settings)
+	settings.Queue = "" // the terminal does the work itself
+	job, err := export.Network(e.network).Open(ctx, settings)
+	if err != nil {
+		return err
+	}
+	matches := &matchPrinter{flags: a.Flags}
+	job.Log = slog.New(matches)
+	job.Flags = a.Flags
 	bar := &progress{w: e.stderr}
 	job.Progress = bar.show
-	result, err := job.Run(ctx, export.Trigger{Request: export.Request{Mailboxes: c.Mailboxes, Run: c.Continue}})
+	result, err := job.Run(ctx, export.Trigger{Mailboxes: c.Mailboxes, Run: string(c.Continue)})
 	bar.clear()
+	matches.print(e.stderr)
 	if err != nil {
 		return usageError{err}
 	}
@@ -53,17 +73,21 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 func printResult(w io.Writer, r *export.Result, flags string) {
 	fmt.Fprintf(w, "Run %s is %s: %s from %d of %s.\n",
 		r.Run, r.Status, term.Count(r.Drafts, "draft", "drafts"), r.Exported, term.Count(r.Mailboxes, "mailbox", "mailboxes"))
+	if r.Added+r.Changed+r.Gone > 0 {
+		fmt.Fprintf(w, "Since the last snapshots: %s added, %s changed, %s gone.\n", term.Number(r.Added), term.Number(r.Changed), term.Number(r.Gone))
+	}
 	if r.Withheld > 0 {
 		fmt.Fprintf(w, "Google withheld %s.\n", term.Count(r.Withheld, "more draft", "more drafts"))
 	}
 	if r.Skipped > 0 {
-		fmt.Fprintf(w, "Skipped %s that cannot have drafts read.\n", term.Count(r.Skipped, "user", "users"))
+		fmt.Fprintf(w, "Skipped %s: excluded, suspended, archived or without Gmail.\n", term.Count(r.Skipped, "user", "users"))
 	}
 	listed := 0
 	for _, f := range r.Failures {
 		who := "The run"
 		if f.Mailbox != "" {
-			who, listed = f.Mailbox, listed+1
+			who = f.Mailbox
+			listed++
 		}
 		fmt.Fprintf(w, "\n%s failed (%s): %s\n  Fix: %s\n", term.Text(who), f.Code, term.Text(f.Message), term.Text(f.Fix))
 	}

@@ -11,14 +11,16 @@ import (
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
 // reading is what a command that answers from the store runs in.
 type reading struct {
 	*report.Reader
-	archive *archive.Archive
-	store   string
+	archive  *archive.Archive
+	store    string
+	internal draft.Domains
 	// out and notes are stdout and stderr, with the progress line kept off both.
 	out   *bufio.Writer
 	notes io.Writer
@@ -32,7 +34,7 @@ func (e *env) read(ctx context.Context, answer func(*reading) error) error {
 	}
 	meter := newReadMeter(a.Store, e.stderr)
 	defer meter.stop()
-	r := &reading{archive: archive.New(meter), store: a.Settings.Store, out: bufio.NewWriter(meter.before(e.stdout)), notes: meter.before(e.stderr)}
+	r := &reading{archive: archive.New(meter), store: a.Settings.Store, internal: a.Internal, out: bufio.NewWriter(meter.before(e.stdout)), notes: meter.before(e.stderr)}
 	if r.Reader, err = report.Open(ctx, r.archive, a.Scope.Query); err == nil {
 		err = answer(r)
 	}

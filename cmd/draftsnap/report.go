@@ -9,13 +9,11 @@ import (
 
 	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
-	"example.com/draftsnap/internal/draft"
 )
 
 type reportCmd struct {
 	AsOf      momentArg   `placeholder:"DATE" help:"Report as at the end of this UTC day, or at this time or run."`
 	OlderThan report.Span `default:"30d" placeholder:"AGE" help:"The age at which a draft is stale (default: 30d)."`
-	Internal  []string    `placeholder:"DOMAIN" help:"Domains that are not outside, with their subdomains (default: the mailboxes' own, unless public)."`
 	MaxAge    report.Span `default:"2d" placeholder:"AGE" help:"The age at which a snapshot is out of date (default: 2d)."`
 	Top       countArg    `default:"10" placeholder:"N" help:"The length of each list (default: 10)."`
 	JSON      bool        `xor:"format" help:"Print one JSON object."`
@@ -28,26 +26,16 @@ func (*reportCmd) Help() string {
 		"Exit codes: 0 written, 1 the store is damaged or has no runs, 2 bad usage or settings."
 }
 
-func (c *reportCmd) criteria() (report.Criteria, error) {
+func (c *reportCmd) criteria() report.Criteria {
 	criteria := report.Criteria{MaxAge: time.Duration(c.MaxAge), OlderThan: time.Duration(c.OlderThan), Top: int(c.Top)}
 	if criteria.Through = report.Through(time.Now()); c.AsOf.through != "" {
 		criteria.Through = min(criteria.Through, c.AsOf.through)
 	}
-	for _, given := range c.Internal {
-		domain, err := draft.ParseDomain(given)
-		if err != nil {
-			return criteria, usageError{fmt.Errorf("--internal: %w", err)}
-		}
-		criteria.Internal = append(criteria.Internal, domain)
-	}
-	return criteria, nil
+	return criteria
 }
 
 func (c *reportCmd) Run(ctx context.Context, e *env) error {
-	criteria, err := c.criteria()
-	if err != nil {
-		return err
-	}
+	criteria := c.criteria()
 	sheet := report.NewSheet()
 	if c.CSV {
 		criteria.Visit = sheet.Add
@@ -56,6 +44,7 @@ func (c *reportCmd) Run(ctx context.Context, e *env) error {
 		if err := c.AsOf.check(ctx, r); err != nil {
 			return err
 		}
+		criteria.Internal = r.internal
 		audit, err := r.Audit(ctx, criteria)
 		if err != nil {
 			return err

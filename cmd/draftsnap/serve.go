@@ -11,6 +11,7 @@ import (
 	"github.com/GoogleCloudPlatform/functions-framework-go/funcframework"
 	"github.com/GoogleCloudPlatform/functions-framework-go/functions"
 
+	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/server"
 )
 
@@ -25,7 +26,7 @@ func (c *serveCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	function, err := server.New(ctx, a, e.stdout)
+	function, err := server.New(ctx, export.Settings(a.Settings), export.Network(e.network), e.stdout)
 	if err != nil {
 		return err
 	}

@@ -172,7 +172,7 @@ func repeatReceipts(t *testing.T) {
 		err = a.Scan(t.Context(), plan, func(b *archive.Batch) (err error) {
 			for _, m := range b.Mailboxes {
 				m.Unrecorded = true
-				err = errors.Join(err, a.Record(t.Context(), run, &archive.Batch{Mailboxes: []archive.Mailbox{m}}))
+				err = errors.Join(err, a.Record(t.Context(), run, &archive.Batch{Mailboxes: []*archive.Mailbox{m}}))
 			}
 			return err
 		})

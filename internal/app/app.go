@@ -1,33 +1,24 @@
-// Package app is the one wiring, from settings to a job, that the function and
+// Package app is the one wiring, from settings to parts, that package export and
 // the CLI share. Opening an app makes no request.
 package app
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"log/slog"
 	"net/http"
 	"path"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/time/rate"
 
-	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/account"
-	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/gmail"
-	"example.com/draftsnap/internal/memory"
-	"example.com/draftsnap/internal/queue"
 	"example.com/draftsnap/internal/store"
 	"example.com/draftsnap/internal/store/folder"
 	"example.com/draftsnap/internal/store/gcs"
 )
-
-// poolBytes is the memory that the mailboxes in flight share.
-const poolBytes = 160 << 20
 
 // App is the parts of draftsnap, wired to one set of settings.
 type App struct {
@@ -35,12 +26,14 @@ type App struct {
 	Settings Settings
 	Scope    draft.Scope
 	Quota    gmail.Quota
+	Watch    draft.Watch
+	// Internal is empty unless the settings name the internal domains.
+	Internal draft.Domains
 	// Flags are what a suggested command needs to see the same store and
 	// secrets, each after a space.
 	Flags string
 
 	Store    store.Store
-	Archive  *archive.Archive
 	Accounts *account.Accounts
 	Gmail    *gmail.Client
 	// Vault is the accounts' secrets, for the commands that change them.
@@ -56,12 +49,16 @@ func Open(ctx context.Context, s Settings, n Network) (*App, error) {
 		return nil, err
 	}
 	plain, cloud := n.Clients()
-	a := &App{Settings: c.Settings, Scope: c.scope, Quota: c.quota, Cloud: cloud, Accounts: &account.Accounts{HTTP: plain}}
+	a := &App{
+		Settings: c.Settings, Scope: c.scope, Quota: c.quota, Watch: c.watch, Internal: c.internal,
+		Accounts: &account.Accounts{HTTP: plain, Exclude: c.exclude},
+		Gmail:    &gmail.Client{Scope: c.scope, HTTP: plain},
+		Cloud:    cloud,
+	}
 	if err := cmp.Or(a.openStore(ctx), a.openSecrets(ctx)); err != nil {
 		return nil, err
 	}
-	a.Archive, a.Accounts.Secrets = archive.New(a.Store), a.Vault
-	a.Gmail = &gmail.Client{Scope: c.scope, HTTP: plain, Pacer: gmail.NewPacer(c.quota, 0), Memory: memory.NewPool(poolBytes)}
+	a.Accounts.Secrets = a.Vault
 	if c.Delegate != "" {
 		a.Accounts.Delegation = &account.Delegation{Account: c.Delegate, Admin: c.Admin, Users: c.users, Cloud: cloud, Signs: c.signLimit()}
 	}
@@ -89,44 +86,17 @@ func (a *App) openSecrets(ctx context.Context) (err error) {
 	return err
 }
 
-// signLimit paces signJwt a little under its quota, with a second's worth of burst.
+// signMargin keeps signJwt a little under its quota.
+const signMargin = 0.9
+
+// signLimit paces signJwt, with a second's worth of burst.
 func (c *config) signLimit() *rate.Limiter {
 	if c.quota == (gmail.Quota{}) {
 		return rate.NewLimiter(rate.Inf, 0)
 	}
-	share := account.SignsPerMinute
+	perSecond := account.SignsPerMinute / time.Minute.Seconds()
 	if c.Queue != "" {
-		share /= c.Workers
+		perSecond /= float64(c.Workers)
 	}
-	return rate.NewLimiter(rate.Limit(share)*0.9/60, max(share/60, 1))
-}
-
-// Job returns the job as the terminal runs it: all in this process.
-func (a *App) Job(log *slog.Logger) *export.Job {
-	s := a.Settings
-	accounts := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Secrets, s.Delegate, s.Admin, s.Users}))
-	return &export.Job{
-		Accounts: a.Accounts, Gmail: a.Gmail, Archive: a.Archive, Log: log,
-		Settings: archive.Settings{Scope: a.Scope, Accounts: fmt.Sprintf("%.8x", accounts)},
-		Flags:    a.Flags, RetentionDays: s.RetentionDays,
-		Budget: s.Budget, Concurrency: s.Concurrency, DailyCalls: a.Quota.DailyCalls(),
-	}
-}
-
-// FunctionJob returns the job as the function runs it: always with a budget,
-// and on Cloud Tasks if there is a queue.
-func (a *App) FunctionJob(ctx context.Context, log *slog.Logger) (*export.Job, error) {
-	s, job := a.Settings, a.Job(log)
-	job.Budget = cmp.Or(s.Budget, DefaultBudget)
-	if s.Queue == "" {
-		return job, nil
-	}
-	tasks, err := queue.New(ctx, a.Cloud, s.Queue, s.URL, s.Invoker)
-	if err != nil {
-		return nil, err
-	}
-	worker := *a.Gmail
-	worker.Pacer = gmail.NewPacer(a.Quota, s.Workers)
-	job.Gmail, job.Queue, job.Workers = &worker, tasks, s.Workers
-	return job, nil
+	return rate.NewLimiter(rate.Limit(perSecond*signMargin), max(int(perSecond), 1))
 }

@@ -23,7 +23,8 @@ import (
 )
 
 // Settings is the one definition of the function's variables and the CLI's
-// flags. A zero value means the default.
+// flags. A zero value means the default. export.Settings converts to it, so the
+// compiler keeps the two in step.
 type Settings struct {
 	Store         string        `env:"DRAFTSNAP_STORE" placeholder:"PLACE" help:"Where snapshots go: gs://bucket[/prefix], or a folder (default: ./snapshots)."`
 	Secrets       string        `env:"DRAFTSNAP_SECRETS" placeholder:"PLACE" help:"Where tokens are: projects/ID for Secret Manager, or a folder (default: in your config folder)."`
@@ -36,6 +37,9 @@ type Settings struct {
 	Delegate      string        `env:"DRAFTSNAP_DELEGATE" placeholder:"ADDRESS" help:"Service account with domain-wide delegation."`
 	Admin         string        `env:"DRAFTSNAP_ADMIN" placeholder:"ADDRESS" help:"Workspace admin as whom the directory is read."`
 	Users         string        `env:"DRAFTSNAP_USERS" help:"Delegated mailboxes: all, a Directory query, or a list of addresses."`
+	Exclude       string        `env:"DRAFTSNAP_EXCLUDE" placeholder:"ADDRESSES" help:"Mailboxes to skip."`
+	Watch         string        `env:"DRAFTSNAP_WATCH" placeholder:"DOMAINS" help:"Report each draft that gains a recipient in these domains, or outside."`
+	Internal      string        `env:"DRAFTSNAP_INTERNAL" placeholder:"DOMAINS" help:"Domains that are not outside, with their subdomains (default: the mailboxes' own, unless public)."`
 	Queue         string        `env:"DRAFTSNAP_QUEUE" help:"projects/P/locations/L/queues/Q, to spread the function's work over Cloud Tasks."`
 	URL           string        `env:"DRAFTSNAP_URL" help:"The function's own URL, which tasks call."`
 	Invoker       string        `env:"DRAFTSNAP_INVOKER" placeholder:"ADDRESS" help:"Service account that tasks call the function as."`
@@ -77,9 +81,12 @@ func FromVariables(variables map[string]string) (Settings, error) {
 // config is Settings, checked and with the defaults filled in.
 type config struct {
 	Settings
-	scope draft.Scope
-	quota gmail.Quota
-	users account.Users
+	scope    draft.Scope
+	quota    gmail.Quota
+	users    account.Users
+	exclude  []string
+	watch    draft.Watch
+	internal draft.Domains
 }
 
 // check reports every bad setting by name.
@@ -112,6 +119,12 @@ func (s Settings) check() (config, error) {
 	need(err == nil, "QUOTA", "%v", err)
 	c.users, err = account.ParseUsers(c.Users)
 	need(err == nil, "USERS", "%v", err)
+	c.exclude, err = account.ParseAddresses(c.Exclude)
+	need(err == nil, "EXCLUDE", "%v", err)
+	c.watch, err = draft.ParseWatch(c.Watch)
+	need(err == nil, "WATCH", "%v", err)
+	c.internal, err = draft.ParseDomains(c.Internal)
+	need(err == nil, "INTERNAL", "%v", err)
 	for _, setting := range [][2]string{{"DELEGATE", c.Delegate}, {"ADMIN", c.Admin}, {"INVOKER", c.Invoker}} {
 		_, err := address.Parse(setting[1])
 		need(setting[1] == "" || err == nil, setting[0], "%v", err)
@@ -129,7 +142,7 @@ func (s Settings) check() (config, error) {
 }
 
 func (s Settings) withDefaults() Settings {
-	for _, text := range []*string{&s.Store, &s.Secrets, &s.Query, &s.Users, &s.Queue, &s.URL} {
+	for _, text := range []*string{&s.Store, &s.Secrets, &s.Query, &s.Users, &s.Exclude, &s.Queue, &s.URL} {
 		*text = strings.TrimSpace(*text)
 	}
 	for _, name := range []*string{&s.Source, &s.View, &s.Delegate, &s.Admin, &s.Invoker} {

@@ -12,6 +12,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,9 +29,11 @@ const Format = 1
 // parallel is how many requests one operation sends to the store at a time.
 const parallel = 16
 
-// Archive reads and writes runs in a store.
+// Archive reads and writes runs in a store. It asks only once what has been
+// forgotten, so each attempt or command makes its own.
 type Archive struct {
-	store store.Store
+	store     store.Store
+	forgotten atomic.Pointer[Tombstones] // nil until they are read
 }
 
 // New returns the archive in s.
@@ -41,7 +44,7 @@ func New(s store.Store) *Archive { return &Archive{store: s} }
 var lineOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // appendLine appends v to an NDJSON buffer.
-func appendLine[T draft.Row | Entry | Plan | Receipt](buf *bytes.Buffer, v *T) error {
+func appendLine[T draft.Row | Entry | Plan | Receipt | Event | tombstone](buf *bytes.Buffer, v *T) error {
 	if err := json.MarshalWrite(buf, v, lineOptions); err != nil {
 		return err
 	}
@@ -49,7 +52,7 @@ func appendLine[T draft.Row | Entry | Plan | Receipt](buf *bytes.Buffer, v *T) e
 }
 
 // decodeLines decodes the NDJSON of the named object.
-func decodeLines[T draft.Row | Entry | Plan | Receipt](name string, data []byte) ([]T, error) {
+func decodeLines[T draft.Row | Entry | Receipt](name string, data []byte) ([]T, error) {
 	values := make([]T, bytes.Count(data, []byte("\n")))
 	for i := range values {
 		var line []byte

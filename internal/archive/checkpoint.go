@@ -1,8 +1,10 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"strings"
@@ -16,6 +18,9 @@ import (
 // little at a time.
 const checkpointBytes = 2 << 20
 
+// revisionTag is in the name of a checkpoint whose rows may be reused.
+var revisionTag = fmt.Sprintf("r%d_", draft.Revision)
+
 // Checkpoint keeps the rows with the given ids for a later attempt. It lies
 // outside drafts/, so nothing mistakes it for a snapshot.
 func (a *Archive) Checkpoint(ctx context.Context, rows *RowSet, ids []string) error {
@@ -23,12 +28,13 @@ func (a *Archive) Checkpoint(ctx context.Context, rows *RowSet, ids []string) er
 	size := checkpointBytes
 	for _, line := range rows.lines(ids) {
 		if size >= checkpointBytes {
-			pieces, size = append(pieces, nil), 0
+			pieces = append(pieces, nil)
+			size = 0
 		}
 		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], line)
 		size += len(line)
 	}
-	prefix := checkpointsPrefix(rows.mailbox) + countdown(time.Now()) + "_" + string(rows.view) + "_"
+	prefix := fmt.Sprintf("%s%s_%s_%s", checkpointsPrefix(rows.mailbox), countdown(time.Now()), rows.scope.View, revisionTag)
 	return each(ctx, pieces, func(ctx context.Context, lines [][]byte) error {
 		return ignoreExist(a.store.Create(ctx, sealedName(prefix, lines...), "", lines...))
 	})
@@ -49,7 +55,8 @@ func (a *Archive) Checkpointed(ctx context.Context, mailbox string, view draft.V
 			if !since.IsZero() && written > countdown(since) {
 				return
 			}
-			if has, _, _ := strings.Cut(rest, "_"); !draft.View(has).Covers(view) {
+			has, rest, _ := strings.Cut(rest, "_")
+			if !draft.View(has).Covers(view) || !strings.HasPrefix(rest, revisionTag) {
 				continue
 			}
 			data, err := a.store.Read(ctx, name, 0, store.All)
@@ -57,8 +64,13 @@ func (a *Archive) Checkpointed(ctx context.Context, mailbox string, view draft.V
 				yield(draft.Row{}, err)
 				return
 			}
-			if checkSeal(name, data) == nil && !yieldRows(name, data, yield) {
-				return
+			if checkSeal(name, data) != nil {
+				continue
+			}
+			for row, err := range decodeRows(name, bytes.Lines(data)) {
+				if !yield(row, err) {
+					return
+				}
 			}
 		}
 	}

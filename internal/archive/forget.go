@@ -1,13 +1,12 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"example.com/draftsnap/internal/address"
 )
@@ -24,7 +23,7 @@ type tombstone struct {
 	Forgotten time.Time `json:"forgotten"`
 }
 
-// Tombstones gives, by mailbox, the newest run whose snapshot was forgotten.
+// Tombstones gives, by mailbox, the newest run that it was taken out of.
 type Tombstones map[string]RunID
 
 // Cover reports whether the mailbox's snapshot in a run was forgotten.
@@ -32,6 +31,9 @@ func (t Tombstones) Cover(mailbox string, run RunID) bool { return run <= t[mail
 
 // Tombstones returns what has been forgotten.
 func (a *Archive) Tombstones(ctx context.Context) (Tombstones, error) {
+	if known := a.forgotten.Load(); known != nil {
+		return *known, nil
+	}
 	found := Tombstones{}
 	for name, err := range a.store.List(ctx, forgottenDir) {
 		if err != nil {
@@ -43,54 +45,58 @@ func (a *Archive) Tombstones(ctx context.Context) (Tombstones, error) {
 			found[mailbox] = max(found[mailbox], run)
 		}
 	}
+	a.forgotten.Store(&found)
 	return found, nil
 }
 
-// Holdings are the objects that hold a mailbox's drafts.
+// Holdings are the names of the objects that hold a mailbox's drafts.
 type Holdings struct {
-	Mailbox string
-	// Snapshots are the runs that have one, oldest first.
-	Snapshots   []RunID
-	Checkpoints []string
+	Mailbox                       string
+	Snapshots, Feeds, Checkpoints []string
+
+	newest RunID // of all runs
 }
 
 // Holdings finds them by listing, so that it misses none: not those of another
 // query, nor those whose plan or receipt is gone.
 func (a *Archive) Holdings(ctx context.Context, mailbox string) (*Holdings, error) {
-	inv, err := a.inventory(ctx, draftsDir, checkpointsPrefix(mailbox))
+	inv, err := a.inventory(ctx, draftsDir, changesDir, checkpointsPrefix(mailbox), plansDir)
 	if err != nil {
 		return nil, err
 	}
 	h := &Holdings{Mailbox: mailbox, Checkpoints: inv.sealed}
 	for run, objects := range inv.runs {
+		h.newest = max(h.newest, run)
 		if slices.Contains(objects.snapshots, mailbox) {
-			h.Snapshots = append(h.Snapshots, run)
+			h.Snapshots = append(h.Snapshots, SnapshotName(run, mailbox))
+		}
+		if slices.Contains(objects.feeds, mailbox) {
+			h.Feeds = append(h.Feeds, feedName(run, mailbox))
 		}
 	}
-	slices.Sort(h.Snapshots)
 	return h, nil
 }
 
-// Forget deletes h. The tombstone is written first, so that an interruption
-// leaves nothing that looks like damage, and a second try finishes the work.
+// Forget deletes h, and takes the mailbox out of every run so far: no attempt
+// at one of them exports it again. The tombstone is written first, so that an
+// interruption leaves nothing that looks like damage, and a second try
+// finishes the work.
 func (a *Archive) Forget(ctx context.Context, h *Holdings) error {
-	names := slices.Clone(h.Checkpoints)
-	for _, run := range h.Snapshots {
-		names = append(names, SnapshotName(run, h.Mailbox))
-	}
-	if len(h.Snapshots) > 0 {
-		if err := a.bury(ctx, tombstone{h.Mailbox, slices.Max(h.Snapshots), time.Now().UTC()}); err != nil {
+	if h.newest != "" {
+		err := a.writeTombstone(ctx, tombstone{Mailbox: h.Mailbox, Through: h.newest, Forgotten: time.Now().UTC()})
+		if err != nil {
 			return err
 		}
 	}
-	return each(ctx, names, a.store.Delete)
+	return each(ctx, slices.Concat(h.Snapshots, h.Feeds, h.Checkpoints), a.store.Delete)
 }
 
-func (a *Archive) bury(ctx context.Context, t tombstone) error {
-	line, err := json.Marshal(t, lineOptions)
-	if err != nil {
+func (a *Archive) writeTombstone(ctx context.Context, t tombstone) error {
+	var line bytes.Buffer
+	if err := appendLine(&line, &t); err != nil {
 		return err
 	}
-	line = append(line, '\n')
-	return ignoreExist(a.store.Create(ctx, sealedName(tombstonesPrefix(t.Mailbox)+string(t.Through)+"_", line), "", line))
+	defer a.forgotten.Store(nil)
+	name := sealedName(tombstonesPrefix(t.Mailbox)+string(t.Through)+"_", line.Bytes())
+	return ignoreExist(a.store.Create(ctx, name, "", line.Bytes()))
 }

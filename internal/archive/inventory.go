@@ -19,8 +19,8 @@ type inventory struct {
 
 type runObjects struct {
 	receipts []string
-	// snapshots holds the mailboxes that have one.
-	snapshots []string
+	// snapshots and feeds hold the mailboxes that have one.
+	snapshots, feeds []string
 }
 
 // inventory lists the objects under the given prefixes.
@@ -51,6 +51,9 @@ func (inv *inventory) add(name string) {
 	case err == nil && name == SnapshotName(run, mailbox):
 		objects := inv.run(run)
 		objects.snapshots = append(objects.snapshots, strings.Clone(mailbox))
+	case err == nil && name == feedName(run, mailbox):
+		objects := inv.run(run)
+		objects.feeds = append(objects.feeds, strings.Clone(mailbox))
 	case err == nil && dir == partition(receiptsDir, run) && isReceipts:
 		objects := inv.run(run)
 		objects.receipts = append(objects.receipts, name)

@@ -12,6 +12,7 @@ import (
 
 const (
 	draftsDir      = "drafts/"
+	changesDir     = "changes/"
 	receiptsDir    = "receipts/"
 	plansDir       = "runs/plans/"
 	marksDir       = "runs/marks/"
@@ -26,6 +27,10 @@ func partition(dir string, run RunID) string {
 // SnapshotName returns where in a store a snapshot lies.
 func SnapshotName(run RunID, mailbox string) string {
 	return partition(draftsDir, run) + snapshotBase(mailbox)
+}
+
+func feedName(run RunID, mailbox string) string {
+	return partition(changesDir, run) + snapshotBase(mailbox)
 }
 
 func snapshotBase(mailbox string) string { return address.Escape(mailbox) + ext }
@@ -58,11 +63,17 @@ func checkpointsPrefix(mailbox string) string { return checkpointsDir + address.
 
 // countdown sorts later seconds first. A listing only ascends, and the newest
 // objects must be found without reading past all the old ones.
-func countdown(t time.Time) string { return fmt.Sprintf("%010x", 1<<40-1-t.Unix()) }
+func countdown(t time.Time) string {
+	const lastSecond = 1<<40 - 1
+	return fmt.Sprintf("%010x", lastSecond-t.Unix())
+}
 
 // sealedName ends a name with the checksum of the object's body. That lets a
 // reader check the body, and makes a repeated write harmless.
-func sealedName(prefix string, body ...[]byte) string { return prefix + digest(body...)[:32] + ext }
+func sealedName(prefix string, body ...[]byte) string {
+	const digits = 32
+	return prefix + digest(body...)[:digits] + ext
+}
 
 // checkSeal reports whether an object with a sealedName is as it was written.
 func checkSeal(name string, body []byte) error {

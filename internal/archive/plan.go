@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"slices"
 	"time"
 
@@ -19,18 +18,14 @@ import (
 const (
 	// BatchSize is how many mailboxes share a task and a receipts file.
 	BatchSize = 250
-	// MaxMailboxes is the most that a plan holds. With MaxQuery it keeps the
-	// plan's first line within maxHead.
+	// MaxMailboxes is the most that a plan holds.
 	MaxMailboxes = 250_000
 	// MaxQuery is the longest query, in bytes. A receipt holds it, and must
 	// fit in an object's 8 KiB of metadata.
 	MaxQuery = 2048
 
-	// MaxLookBack bounds every search for the last run of all mailboxes among
-	// narrowed and filtered ones.
-	MaxLookBack = 50
-
-	maxHead = 64 << 10
+	// firstRead is enough for the first line of nearly every plan, and all of most.
+	firstRead = 64 << 10
 )
 
 // Plan is the first line of a run's plan. An Entry for each mailbox follows,
@@ -48,6 +43,8 @@ type Plan struct {
 	Narrowed bool `json:"narrowed"`
 	// Queued is set when the run was handed to Cloud Tasks.
 	Queued bool `json:"queued"`
+	// Domains are those of all the configured mailboxes, except public ones.
+	Domains draft.Domains `json:"domains"`
 	// Mailboxes does not count the entries that are skipped.
 	Mailboxes int `json:"mailboxes"`
 	// Pages is how many pages the run is expected to list.
@@ -78,6 +75,8 @@ type Entry struct {
 	Secret string `json:"secret,omitempty"`
 	// Skipped is the reason not to export the mailbox.
 	Skipped string `json:"skipped,omitempty"`
+	// Deferred is set for a mailbox that is too big, and is left out of this run.
+	Deferred bool `json:"deferred,omitzero"`
 	History
 }
 
@@ -86,11 +85,12 @@ type Entry struct {
 type History struct {
 	// Tried is when the last run that gave the mailbox a fair turn was planned.
 	Tried time.Time `json:"tried,omitzero"`
-	// Pages is its length when it was last listed; at least that, if Unfinished.
-	Pages      int  `json:"pages,omitzero"`
-	Unfinished bool `json:"unfinished,omitzero"`
-	// TooBig is set when its last turn was not enough for it.
-	TooBig bool `json:"tooBig,omitzero"`
+	// Pages is its length when it was last listed, or as far as that got.
+	Pages int `json:"pages,omitzero"`
+	// TooBig is set when its last turn was not enough for it, and WentFirst when
+	// it has been put first since, and that was not enough either.
+	TooBig    bool `json:"tooBig,omitzero"`
+	WentFirst bool `json:"wentFirst,omitzero"`
 	// Last is its last good snapshot.
 	Last Ref `json:"last,omitzero"`
 }
@@ -130,7 +130,10 @@ func sealLine(open []byte) []byte {
 // Plan reads the first line of a run's plan. An unknown run is fs.ErrNotExist.
 func (a *Archive) Plan(ctx context.Context, run RunID) (*Plan, error) {
 	name := planName(run)
-	head, err := a.store.Read(ctx, name, 0, maxHead)
+	head, err := a.store.Read(ctx, name, 0, firstRead)
+	if len(head) == firstRead && !bytes.Contains(head, []byte("\n")) {
+		head, err = a.store.Read(ctx, name, 0, store.All)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -150,32 +153,26 @@ func (a *Archive) Plan(ctx context.Context, run RunID) (*Plan, error) {
 }
 
 // entries reads one batch of a plan.
-func (a *Archive) entries(ctx context.Context, p *Plan, batch int) (_ []Entry, err error) {
-	name, offset, extent := planName(p.Run), p.start, p.Batches[batch]
+func (a *Archive) entries(ctx context.Context, p *Plan, batch int) ([]Entry, error) {
+	offset := p.start
 	for _, before := range p.Batches[:batch] {
 		offset += before.Bytes
 	}
-	var data []byte
-	if end := offset + extent.Bytes; end <= int64(len(p.head)) {
-		data = p.head[offset:end]
-	} else if data, err = a.store.Read(ctx, name, offset, extent.Bytes); err != nil {
+	data, err := a.planBytes(ctx, p, offset, p.Batches[batch].Bytes)
+	if err != nil {
 		return nil, err
 	}
-	if store.CRC32C(data) != extent.CRC32C {
-		return nil, damaged(name, "does not match its checksum")
+	if store.CRC32C(data) != p.Batches[batch].CRC32C {
+		return nil, damaged(planName(p.Run), "does not match its checksum")
 	}
-	return decodeLines[Entry](name, data)
+	return decodeLines[Entry](planName(p.Run), data)
 }
 
-// Runs yields the runs that have a plan, newest first.
-func (a *Archive) Runs(ctx context.Context) iter.Seq2[RunID, error] {
-	return func(yield func(RunID, error) bool) {
-		for name, err := range a.store.List(ctx, plansDir) {
-			if run, ok := planRun(name); (ok || err != nil) && !yield(run, err) {
-				return
-			}
-		}
+func (a *Archive) planBytes(ctx context.Context, p *Plan, offset, length int64) ([]byte, error) {
+	if offset+length <= int64(len(p.head)) {
+		return p.head[offset : offset+length], nil
 	}
+	return a.store.Read(ctx, planName(p.Run), offset, length)
 }
 
 // MarkEnded notes that a queued run's end was logged, and reports whether this

@@ -13,12 +13,17 @@ import (
 // Outcome is where a mailbox stands in a run.
 type Outcome string
 
-// The outcomes.
+// The outcomes. A receipt has one of the first four. The last two are what
+// becomes of a mailbox afterwards, and only a Mailbox has them.
 const (
 	Exported Outcome = "exported"
 	Failed   Outcome = "failed"
 	Skipped  Outcome = "skipped"
 	Pending  Outcome = "pending"
+	// Forgotten is a mailbox that Forget has taken out of the run.
+	Forgotten Outcome = "forgotten"
+	// Deleted is an exported mailbox whose snapshot is gone for another reason.
+	Deleted Outcome = "deleted"
 )
 
 // Identity says how it is known whose mailbox a token opened.
@@ -36,25 +41,39 @@ type Receipt struct {
 	Mailbox string  `json:"mailbox"`
 	Outcome Outcome `json:"outcome"`
 	draft.Scope
+
+	// These describe the snapshot.
 	Drafts   int            `json:"drafts"`
 	Bytes    int64          `json:"bytes"`
 	SHA256   string         `json:"sha256,omitempty"`
+	Revision int            `json:"revision,omitzero"`
 	Withheld draft.Withheld `json:"withheld"`
 	Identity Identity       `json:"identity,omitempty"`
-	Pages    int            `json:"pages"`
-	Calls    int            `json:"calls"`
-	Units    int            `json:"units"`
-	Started  time.Time      `json:"started"`
-	Finished time.Time      `json:"finished"`
-	// Reason says why the mailbox was skipped.
-	Reason string `json:"reason,omitempty"`
-	// Failure is nil unless the mailbox failed.
-	*fault.Failure
+
+	// Previous is the snapshot that this one was compared with, Fates what Gmail
+	// said of drafts that only that one has, and Changes the result.
+	Previous Ref                   `json:"previous,omitzero"`
+	Fates    map[string]draft.Fate `json:"fates,omitempty"`
+	Changes  Changes               `json:"changes,omitzero"`
+
+	// These are what the try spent. Looks counts the missing drafts that it asked for.
+	Pages    int       `json:"pages"`
+	Looks    int       `json:"looks,omitzero"`
+	Calls    int       `json:"calls"`
+	Units    int       `json:"units"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+
+	// Reason says why the mailbox was skipped, and Failure why it failed.
+	Reason  string        `json:"reason,omitempty"`
+	Failure fault.Failure `json:",embed"`
+	// RetryAt is when Google said that the mailbox may be tried again.
+	RetryAt time.Time `json:"retryAt,omitzero"`
 }
 
 // Ref points to the snapshot of an exported mailbox.
 func (r *Receipt) Ref(run RunID) Ref {
-	return Ref{Run: run, Bytes: r.Bytes, SHA256: r.SHA256, Source: r.Source, View: r.View}
+	return Ref{Run: run, Bytes: r.Bytes, SHA256: r.SHA256, Source: r.Source, View: r.View, Revision: r.Revision}
 }
 
 // supersedes reports whether r, rather than old, says where a mailbox stands.
@@ -68,20 +87,27 @@ func (r *Receipt) supersedes(old *Receipt) bool {
 	return r.Finished.After(old.Finished)
 }
 
-// Record writes the batch's unrecorded receipts, if any, in one object.
+// Record writes the batch's unrecorded receipts, if any, in one object. The
+// feed of each must have been written: a recorded receipt vouches for it.
 func (a *Archive) Record(ctx context.Context, run RunID, b *Batch) error {
-	var buf bytes.Buffer
-	for i := range b.Mailboxes {
-		if m := &b.Mailboxes[i]; m.Unrecorded {
-			if err := appendLine(&buf, m.Receipt); err != nil {
-				return err
-			}
-		}
-	}
-	if buf.Len() == 0 {
+	unrecorded := b.Unrecorded()
+	if len(unrecorded) == 0 {
 		return nil
 	}
-	return ignoreExist(a.store.Create(ctx, sealedName(receiptsPrefix(run, b.Index), buf.Bytes()), "", buf.Bytes()))
+	var buf bytes.Buffer
+	for _, m := range unrecorded {
+		if err := appendLine(&buf, m.Receipt); err != nil {
+			return err
+		}
+	}
+	name := sealedName(receiptsPrefix(run, b.Index), buf.Bytes())
+	if err := ignoreExist(a.store.Create(ctx, name, "", buf.Bytes())); err != nil {
+		return err
+	}
+	for _, m := range unrecorded {
+		m.Unrecorded = false
+	}
+	return nil
 }
 
 // receipts reads one receipts file.

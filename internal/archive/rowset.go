@@ -12,7 +12,7 @@ import (
 // the only way into a snapshot, so it is where the view is enforced.
 type RowSet struct {
 	mailbox string
-	view    draft.View
+	scope   draft.Scope
 	rows    map[string]encodedRow
 	size    int64
 	scratch bytes.Buffer
@@ -24,8 +24,8 @@ type encodedRow struct {
 }
 
 // NewRowSet returns an empty set for a mailbox.
-func NewRowSet(mailbox string, view draft.View) *RowSet {
-	return &RowSet{mailbox: mailbox, view: view, rows: map[string]encodedRow{}}
+func NewRowSet(mailbox string, scope draft.Scope) *RowSet {
+	return &RowSet{mailbox: mailbox, scope: scope, rows: map[string]encodedRow{}}
 }
 
 // Add adds a draft. Of two with one id it keeps the newer, or else the last.
@@ -33,12 +33,13 @@ func (s *RowSet) Add(row draft.Row) error {
 	old, seen := s.rows[row.ID]
 	if seen {
 		had, _ := draft.ParseDate(old.date)
-		if has, _ := draft.ParseDate(row.Date); has.Before(had) {
+		has, _ := draft.ParseDate(row.Date)
+		if has.Before(had) {
 			return nil
 		}
 	}
 	row.Mailbox = s.mailbox
-	if s.view != draft.Full {
+	if s.scope.View != draft.Full {
 		row.Content = draft.Content{}
 	}
 	s.scratch.Reset()
@@ -72,6 +73,9 @@ func (s *RowSet) lines(ids []string) [][]byte {
 	return lines
 }
 
-func (s *RowSet) ids() []string {
-	return slices.AppendSeq(make([]string, 0, len(s.rows)), maps.Keys(s.rows))
+// Snapshot returns the drafts so far as a run would store them.
+func (s *RowSet) Snapshot(run RunID) *Snapshot {
+	lines := s.lines(slices.AppendSeq(make([]string, 0, len(s.rows)), maps.Keys(s.rows)))
+	ref := Ref{Run: run, Bytes: s.size, SHA256: digest(lines...), Source: s.scope.Source, View: s.scope.View, Revision: draft.Revision}
+	return &Snapshot{Ref: ref, mailbox: s.mailbox, lines: lines}
 }

@@ -21,13 +21,22 @@ func NewRunID(t time.Time, serial uint32) RunID {
 	return RunID(fmt.Sprintf("%s-%06x", t.UTC().Format(runTime), serial&maxSerial))
 }
 
+// RunIDAt returns an id that sorts by the fraction of t's second too.
+func RunIDAt(t time.Time) RunID {
+	return NewRunID(t, uint32(int64(t.Nanosecond())*maxSerial/int64(time.Second)))
+}
+
 // ParseRunID checks that s is a run id.
 func ParseRunID(s string) (RunID, error) {
-	if id := RunID(s); id == NewRunID(id.Time(), id.serial()) {
-		return id, nil
+	id := RunID(s)
+	if id != NewRunID(id.Time(), id.serial()) {
+		return "", fmt.Errorf("%.40q is not a run id such as 20270102T030000Z-5f2c1a", s)
 	}
-	return "", fmt.Errorf("%.40q is not a run id such as 20270102T030000Z-5f2c1a", s)
+	return id, nil
 }
+
+// Through returns the bound that admits every run up to t.
+func Through(t time.Time) RunID { return NewRunID(t, maxSerial) }
 
 // Time returns the second in the id.
 func (id RunID) Time() time.Time {

@@ -5,92 +5,45 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Mailbox is where one mailbox of a run stands.
-type Mailbox struct {
-	Entry
-	// Receipt is the one that counts, or nil if the mailbox was never tried.
-	Receipt *Receipt
-	// Unrecorded is set while Receipt is in no receipts file.
-	Unrecorded bool
-	// Gone is set when the mailbox was exported, and its snapshot deleted since.
-	Gone bool
-}
-
-// Outcome returns the receipt's outcome, or the plan's until there is one.
-func (m *Mailbox) Outcome() Outcome {
-	switch {
-	case m.Skipped != "":
-		return Skipped
-	case m.Receipt == nil:
-		return Pending
-	}
-	return m.Receipt.Outcome
-}
-
-// Batch is up to BatchSize mailboxes of a run, in the order of the plan.
-type Batch struct {
-	Index     int
-	Mailboxes []Mailbox
-}
-
-// NewBatches returns the state of a run that nobody has worked on.
-func NewBatches(entries []Entry) []*Batch {
-	var batches []*Batch
-	for chunk := range slices.Chunk(entries, BatchSize) {
-		batches = append(batches, newBatch(len(batches), chunk))
-	}
-	return batches
-}
-
-func newBatch(index int, entries []Entry) *Batch {
-	b := &Batch{Index: index, Mailboxes: make([]Mailbox, len(entries))}
-	for i, e := range entries {
-		b.Mailboxes[i].Entry = e
-	}
-	return b
-}
-
 // Scan derives the state of a whole run and passes it to visit, a batch at a
 // time and in any order. It writes nothing.
 func (a *Archive) Scan(ctx context.Context, p *Plan, visit func(*Batch) error) error {
 	// Receipts are listed first, so that each one's snapshot is listed too.
-	files, err := a.receiptFiles(ctx, partition(receiptsDir, p.Run))
+	files, forgotten, err := a.receiptFiles(ctx, partition(receiptsDir, p.Run))
 	if err != nil {
 		return err
 	}
-	dir, stored := partition(draftsDir, p.Run), map[string]bool{}
-	for name, err := range a.store.List(ctx, dir) {
-		if err != nil {
-			return err
-		}
-		stored[strings.Clone(name[len(dir):])] = true
-	}
-	var visiting sync.Mutex
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(parallel)
-	for i := range p.Batches {
+	var stored map[string]bool
+	listed := make(chan struct{})
+	g.Go(func() (err error) {
+		stored, err = a.snapshotBases(ctx, p.Run)
+		if err == nil {
+			close(listed)
+		}
+		return err
+	})
+	var visiting sync.Mutex
+	for index := range p.Batches {
 		g.Go(func() error {
-			b, err := a.recorded(ctx, p, i, files[i])
+			b, err := a.recorded(ctx, p, index, files[index])
 			if err != nil {
 				return err
 			}
-			var unrecorded []*Mailbox
-			for i := range b.Mailboxes {
-				m := &b.Mailboxes[i]
-				exists, exported := stored[snapshotBase(m.Mailbox)], m.Outcome() == Exported
-				m.Gone = exported && !exists
-				if exists && !exported {
-					unrecorded = append(unrecorded, m)
-				}
+			select {
+			case <-listed:
+			case <-ctx.Done():
+				return ctx.Err()
 			}
-			if err := a.lookUp(ctx, p.Run, unrecorded); err != nil {
+			err = a.reconcile(ctx, p.Run, b, forgotten, func(m *Mailbox) bool { return stored[snapshotBase(m.Mailbox)] })
+			if err != nil {
 				return err
 			}
 			visiting.Lock()
@@ -104,50 +57,68 @@ func (a *Archive) Scan(ctx context.Context, p *Plan, visit func(*Batch) error) e
 // Load derives the state of a whole run, in the order of the plan.
 func (a *Archive) Load(ctx context.Context, p *Plan) ([]*Batch, error) {
 	batches := make([]*Batch, len(p.Batches))
-	return batches, a.Scan(ctx, p, func(b *Batch) error {
+	err := a.Scan(ctx, p, func(b *Batch) error {
 		batches[b.Index] = b
 		return nil
 	})
+	return batches, err
 }
 
 // Claim derives the state of one batch for a worker, at a cost that does not
 // grow with the run. It leaves a mark, by which later workers know that they
-// must look for snapshots whose receipts were never recorded. Only if thorough
-// does it also look for those that were deleted.
-func (a *Archive) Claim(ctx context.Context, p *Plan, batch int, thorough bool) (*Batch, error) {
+// must look for snapshots whose receipts were never recorded.
+func (a *Archive) Claim(ctx context.Context, p *Plan, batch int) (*Batch, error) {
 	first, err := a.mark(ctx, p.Run, fmt.Sprintf("%04d", batch))
 	if err != nil {
 		return nil, err
 	}
-	files, err := a.receiptFiles(ctx, receiptsPrefix(p.Run, batch))
+	files, forgotten, err := a.receiptFiles(ctx, receiptsPrefix(p.Run, batch))
 	if err != nil {
 		return nil, err
 	}
 	b, err := a.recorded(ctx, p, batch, files[batch])
-	if err != nil || first && p.Queued {
-		return b, err
+	if err != nil {
+		return nil, err
 	}
-	var unknown []*Mailbox
-	for i := range b.Mailboxes {
-		if m := &b.Mailboxes[i]; m.Outcome() != Skipped && (m.Outcome() != Exported || thorough) {
-			unknown = append(unknown, m)
-		}
-	}
-	return b, a.lookUp(ctx, p.Run, unknown)
+	untouched := first && p.Queued
+	return b, a.reconcile(ctx, p.Run, b, forgotten, func(m *Mailbox) bool { return m.Outcome == Exported || !untouched })
 }
 
-// receiptFiles lists the receipts files under prefix, by batch.
-func (a *Archive) receiptFiles(ctx context.Context, prefix string) (map[int][]string, error) {
-	files := map[int][]string{}
-	for name, err := range a.store.List(ctx, prefix) {
+// receiptFiles lists the receipts files under prefix, by batch. The tombstones
+// are listed meanwhile.
+func (a *Archive) receiptFiles(ctx context.Context, prefix string) (files map[int][]string, forgotten Tombstones, err error) {
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() (err error) {
+		forgotten, err = a.Tombstones(ctx)
+		return err
+	})
+	files = map[int][]string{}
+	g.Go(func() error {
+		for name, err := range a.store.List(ctx, prefix) {
+			if err != nil {
+				return err
+			}
+			if batch, ok := receiptsBatch(name); ok {
+				files[batch] = append(files[batch], name)
+			}
+		}
+		return nil
+	})
+	err = g.Wait()
+	return files, forgotten, err
+}
+
+// snapshotBases returns the file names of a run's snapshots.
+func (a *Archive) snapshotBases(ctx context.Context, run RunID) (map[string]bool, error) {
+	dir := partition(draftsDir, run)
+	bases := map[string]bool{}
+	for name, err := range a.store.List(ctx, dir) {
 		if err != nil {
 			return nil, err
 		}
-		if batch, ok := receiptsBatch(name); ok {
-			files[batch] = append(files[batch], name)
-		}
+		bases[strings.Clone(name[len(dir):])] = true
 	}
-	return files, nil
+	return bases, nil
 }
 
 // recorded returns a batch as its receipts files describe it.
@@ -162,32 +133,63 @@ func (a *Archive) recorded(ctx context.Context, p *Plan, batch int, files []stri
 		if err != nil {
 			return nil, err
 		}
-		for i := range receipts {
-			if r := &receipts[i]; r.supersedes(latest[r.Mailbox]) {
-				latest[r.Mailbox] = r
-			}
-		}
+		keepLatest(latest, receipts)
 	}
 	b := newBatch(batch, entries)
-	for i := range b.Mailboxes {
-		b.Mailboxes[i].Receipt = latest[entries[i].Mailbox]
+	for _, m := range b.Mailboxes {
+		if r, ok := latest[m.Mailbox]; ok {
+			m.Receipt = r
+			m.Outcome = r.Outcome
+		}
 	}
 	return b, nil
 }
 
-// lookUp asks the store which of the mailboxes have a snapshot, and gives those
-// that lack its receipt the one that it carries.
-func (a *Archive) lookUp(ctx context.Context, run RunID, mailboxes []*Mailbox) error {
-	return each(ctx, mailboxes, func(ctx context.Context, m *Mailbox) error {
-		r, err := a.carriedReceipt(ctx, run, m.Mailbox)
-		switch exported := m.Outcome() == Exported; {
-		case errors.Is(err, fs.ErrNotExist):
-			m.Gone = exported
-		case err != nil:
-			return err
-		case !exported:
-			m.Receipt, m.Unrecorded = r, true
+// keepLatest adds receipts to those that count, by mailbox.
+func keepLatest(latest map[string]*Receipt, receipts []Receipt) {
+	for i := range receipts {
+		r := &receipts[i]
+		if r.supersedes(latest[r.Mailbox]) {
+			latest[r.Mailbox] = r
 		}
+	}
+}
+
+// reconcile corrects what the receipts files say by which snapshots there are.
+// mayBeStored is false for a mailbox that is known to have none.
+func (a *Archive) reconcile(ctx context.Context, run RunID, b *Batch, forgotten Tombstones, mayBeStored func(*Mailbox) bool) error {
+	absent := func(m *Mailbox) {
+		switch {
+		case forgotten.Cover(m.Mailbox, run):
+			m.Outcome = Forgotten
+		case m.Outcome == Exported:
+			m.Outcome = Deleted
+		}
+	}
+	var unsure []*Mailbox
+	for _, m := range b.Mailboxes {
+		if forgotten.Cover(m.Mailbox, m.Last.Run) {
+			m.Last = Ref{}
+		}
+		switch {
+		case m.Outcome == Skipped:
+		case !mayBeStored(m):
+			absent(m)
+		case m.Outcome != Exported:
+			unsure = append(unsure, m)
+		}
+	}
+	return each(ctx, unsure, func(ctx context.Context, m *Mailbox) error {
+		r, err := a.CarriedReceipt(ctx, run, m.Mailbox)
+		if errors.Is(err, fs.ErrNotExist) {
+			absent(m)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		m.Take(r)
+		m.Unrecorded = !forgotten.Cover(m.Mailbox, run) // what Forget is deleting gets no feed
 		return nil
 	})
 }

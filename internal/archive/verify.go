@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/store"
@@ -52,10 +51,9 @@ type Verdict struct {
 }
 
 type verifier struct {
-	*Archive
+	archive    *Archive
 	tombstones Tombstones
-	// horizon is the time before which a run may have been deleted for its age.
-	horizon time.Time
+	retention  retention
 	// cited are the mailboxes whose snapshots a later plan points to, in the
 	// runs that are yet to be checked.
 	cited map[RunID][]string
@@ -70,23 +68,24 @@ type verifier struct {
 func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 	// A bucket may hold other things beside these. Plans are listed last, so
 	// that a run which starts meanwhile does not seem to lack one.
-	prefixes := []string{checkpointsDir, forgottenDir, draftsDir, receiptsDir, "runs/"}
+	prefixes := []string{checkpointsDir, forgottenDir, changesDir, draftsDir, receiptsDir, "runs/"}
 	if run != "" {
-		prefixes = []string{partition(draftsDir, run), partition(receiptsDir, run), markName(run, ""), planName(run)}
+		prefixes = []string{partition(changesDir, run), partition(draftsDir, run), partition(receiptsDir, run), markName(run, ""), planName(run)}
 	}
 	inv, err := a.inventory(ctx, prefixes...)
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{Archive: a, cited: map[RunID][]string{}}
-	if v.tombstones, err = a.Tombstones(ctx); err != nil {
+	tombstones, err := a.Tombstones(ctx)
+	if err != nil {
 		return nil, err
 	}
+	v := &verifier{archive: a, tombstones: tombstones, cited: map[RunID][]string{}}
 	if run != "" {
 		if inv.runs[run] == nil {
 			return nil, fs.ErrNotExist
 		}
-		if err := v.heedLaterPlans(ctx, run); err != nil {
+		if err := v.readLaterRetention(ctx, run); err != nil {
 			return nil, err
 		}
 	}
@@ -96,7 +95,7 @@ func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 		}
 	}
 	for id := range v.cited {
-		if run == "" && inv.runs[id] == nil && !v.expired(id) {
+		if run == "" && inv.runs[id] == nil && !v.retention.expired(id) {
 			v.report(Missing, planName(id), "is gone with its whole run, which a later plan points to")
 		}
 	}
@@ -110,21 +109,15 @@ func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 	return &v.verdict, nil
 }
 
-// heed moves the horizon up to a plan's retention. A lifecycle rule also
-// deletes what is older than the rule, so a plan speaks for all before it.
-func (v *verifier) heed(p *Plan) {
-	if h := time.Now().AddDate(0, 0, -p.RetentionDays); p.RetentionDays > 0 && h.After(v.horizon) {
-		v.horizon = h
-	}
-}
-
-func (v *verifier) heedLaterPlans(ctx context.Context, run RunID) error {
-	for later, err := range v.Runs(ctx) {
+// readLaterRetention is for checking one run, which later rules may have expired.
+func (v *verifier) readLaterRetention(ctx context.Context, run RunID) error {
+	for later, err := range v.archive.Runs(ctx) {
 		if err != nil || later <= run {
 			return err
 		}
-		if p, err := v.Plan(ctx, later); err == nil {
-			v.heed(p)
+		p, err := v.archive.Plan(ctx, later)
+		if err == nil {
+			v.retention.add(p)
 		} else if !Unreadable(err) {
 			return err
 		}
@@ -132,10 +125,8 @@ func (v *verifier) heedLaterPlans(ctx context.Context, run RunID) error {
 	return nil
 }
 
-func (v *verifier) expired(run RunID) bool { return run.Time().Before(v.horizon) }
-
 func (v *verifier) checkSealed(ctx context.Context, name string) error {
-	data, err := v.store.Read(ctx, name, 0, store.All)
+	data, err := v.archive.store.Read(ctx, name, 0, store.All)
 	if err == nil {
 		err = checkSeal(name, data)
 	}
@@ -143,7 +134,7 @@ func (v *verifier) checkSealed(ctx context.Context, name string) error {
 }
 
 func (v *verifier) checkMark(ctx context.Context, name string) error {
-	data, err := v.store.Read(ctx, name, 0, 1)
+	data, err := v.archive.store.Read(ctx, name, 0, 1)
 	if len(data) > 0 {
 		err = damaged(name, "should be empty")
 	}

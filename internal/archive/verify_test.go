@@ -36,18 +36,24 @@ func newKeptStore(t *testing.T, retentionDays int) *keptStore {
 		p := &archive.Plan{Run: archive.NewRunID(time.Now().AddDate(0, 0, -age), 1), RetentionDays: retentionDays}
 		p.Scope = draft.Scope{Source: draft.MCP, View: draft.Metadata}
 		succeed(t, s.CreatePlan(t.Context(), p, entries))
-		b, err := s.Claim(t.Context(), p, 0, false)
+		b, err := s.Claim(t.Context(), p, 0)
 		succeed(t, err)
 		for i := range 3 {
-			m := &b.Mailboxes[i]
-			rows := archive.NewRowSet(m.Mailbox, p.View)
+			m := b.Mailboxes[i]
+			rows := archive.NewRowSet(m.Mailbox, p.Scope)
 			for n := range i {
 				id := fmt.Sprint("r-", age+n)
 				succeed(t, errors.Join(rows.Add(draft.Row{ID: id}), s.Checkpoint(t.Context(), rows, []string{id})))
 			}
-			m.Receipt, err = s.Commit(t.Context(), p.Run, archive.Receipt{Mailbox: m.Mailbox, Scope: p.Scope}, rows)
-			succeed(t, err)
-			m.Unrecorded, entries[i].Last = true, m.Receipt.Ref(p.Run)
+			snapshot, feed := rows.Snapshot(p.Run), new(archive.Feed)
+			r := &archive.Receipt{Mailbox: m.Mailbox, Scope: p.Scope}
+			for event, err := range archive.Events(new(archive.Snapshot), snapshot, r) {
+				succeed(t, errors.Join(err, feed.Add(*event)))
+			}
+			r.Changes = feed.Changes()
+			succeed(t, errors.Join(s.Commit(t.Context(), snapshot, r), s.WriteFeed(t.Context(), p.Run, m.Mailbox, feed)))
+			m.Take(r)
+			entries[i].Last = r.Ref(p.Run)
 		}
 		succeed(t, s.Record(t.Context(), p.Run, b))
 		s.runs = append(s.runs, p.Run)
@@ -79,7 +85,7 @@ func (s *keptStore) names(t *testing.T, part string) (names []string) {
 
 func (s *keptStore) verdict(t *testing.T, run archive.RunID) *archive.Verdict {
 	t.Helper()
-	v, err := s.Verify(t.Context(), run)
+	v, err := archive.New(folder.New(s.dir)).Verify(t.Context(), run)
 	succeed(t, err)
 	return v
 }

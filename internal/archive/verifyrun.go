@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sync"
 
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
@@ -15,38 +16,51 @@ import (
 // runCheck is the verification of one run. Whatever is damaged, it goes on
 // with what the other objects say.
 type runCheck struct {
-	*verifier
-	run  RunID
-	plan *Plan // nil unless all of it is sound
-	// batchOf has the mailboxes of the plan.
+	verifier *verifier
+	archive  *Archive
+	run      RunID
+	expired  bool
+	plan     *Plan // nil unless all of it is sound
+	// batchOf has the mailboxes of the plan, and hasFeed those with a file in changes/.
 	batchOf map[string]int
-	// exported has the receipt of each snapshot that a receipts file records.
-	exported       map[string]*Receipt
+	hasFeed map[string]bool
+
+	mu sync.Mutex
+	// recorded has the receipts that count, as the receipts files have them.
+	recorded       map[string]*Receipt
 	receiptsBroken bool
 	unrecorded     []string
 }
 
 func (v *verifier) checkRun(ctx context.Context, run RunID, objects *runObjects) error {
 	v.verdict.Runs++
-	c := &runCheck{verifier: v, run: run, batchOf: map[string]int{}, exported: map[string]*Receipt{}}
-	err := c.checkPlan(ctx)
-	if errors.Is(err, fs.ErrNotExist) && !c.expired(run) {
-		c.report(Missing, planName(run), "is gone, and the run has other objects")
+	c := &runCheck{
+		verifier: v, archive: v.archive, run: run,
+		batchOf: map[string]int{}, hasFeed: map[string]bool{}, recorded: map[string]*Receipt{},
 	}
-	if err := c.note(planName(run), err); err != nil {
+	err := c.checkPlan(ctx)
+	c.expired = v.retention.expired(run)
+	if errors.Is(err, fs.ErrNotExist) && !c.expired {
+		v.report(Missing, planName(run), "is gone, and the run has other objects")
+	}
+	if err := v.note(planName(run), err); err != nil {
 		return err
 	}
 	if err := each(ctx, objects.receipts, c.checkReceipts); err != nil {
 		return err
 	}
-	mailboxes := slices.AppendSeq(slices.Concat(objects.snapshots, v.cited[run]), maps.Keys(c.exported))
+	maps.DeleteFunc(c.recorded, func(_ string, r *Receipt) bool { return r.Outcome != Exported })
+	for _, mailbox := range objects.feeds {
+		c.hasFeed[mailbox] = true
+	}
+	mailboxes := slices.AppendSeq(slices.Concat(objects.snapshots, objects.feeds, v.cited[run]), maps.Keys(c.recorded))
 	delete(v.cited, run)
 	slices.Sort(mailboxes)
-	if err := each(ctx, slices.Compact(mailboxes), c.checkSnapshot); err != nil {
+	if err := each(ctx, slices.Compact(mailboxes), c.checkMailbox); err != nil {
 		return err
 	}
-	if len(c.unrecorded) > 0 && !c.receiptsBroken && !c.expired(run) {
-		c.report(Unrecorded, partition(receiptsDir, run), fmt.Sprintf("lacks the receipts of whole snapshots (%d, the first of %s): "+
+	if len(c.unrecorded) > 0 && !c.receiptsBroken && !c.expired {
+		v.report(Unrecorded, partition(receiptsDir, run), fmt.Sprintf("lacks the receipts of whole snapshots (%d, the first of %s): "+
 			"a file is missing, or an attempt is running or was killed; continuing the run, or the next run, writes them",
 			len(c.unrecorded), slices.Min(c.unrecorded)))
 	}
@@ -54,26 +68,26 @@ func (v *verifier) checkRun(ctx context.Context, run RunID, objects *runObjects)
 }
 
 func (c *runCheck) checkPlan(ctx context.Context) error {
-	p, err := c.Plan(ctx, c.run)
+	p, err := c.archive.Plan(ctx, c.run)
 	if err != nil {
 		return err
 	}
-	c.heed(p)
+	c.verifier.retention.add(p)
 	end := p.start
 	for batch, extent := range p.Batches {
-		entries, err := c.entries(ctx, p, batch)
+		entries, err := c.archive.entries(ctx, p, batch)
 		if err != nil {
 			return err
 		}
 		for _, e := range entries {
 			c.batchOf[e.Mailbox] = batch
 			if e.Last.Run != "" {
-				c.cited[e.Last.Run] = append(c.cited[e.Last.Run], e.Mailbox)
+				c.verifier.cited[e.Last.Run] = append(c.verifier.cited[e.Last.Run], e.Mailbox)
 			}
 		}
 		end += extent.Bytes
 	}
-	extra, err := c.store.Read(ctx, planName(c.run), end, 1)
+	extra, err := c.archive.store.Read(ctx, planName(c.run), end, 1)
 	if len(extra) > 0 {
 		return damaged(planName(c.run), "goes on after its last mailbox")
 	}
@@ -82,66 +96,91 @@ func (c *runCheck) checkPlan(ctx context.Context) error {
 }
 
 func (c *runCheck) checkReceipts(ctx context.Context, name string) error {
-	receipts, err := c.receipts(ctx, name)
+	receipts, err := c.archive.receipts(ctx, name)
 	batch, _ := receiptsBatch(name)
 	foreign := func(r Receipt) bool {
 		planned, ok := c.batchOf[r.Mailbox]
 		return !ok || planned != batch || r.Scope != c.plan.Scope
 	}
 	if c.plan != nil && slices.ContainsFunc(receipts, foreign) {
-		c.report(Stray, name, "has receipts that do not belong to this batch of the plan")
+		c.verifier.report(Stray, name, "has receipts that do not belong to this batch of the plan")
 		return nil
 	}
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.receiptsBroken = c.receiptsBroken || err != nil
-	for i := range receipts {
-		if r := &receipts[i]; r.Outcome == Exported && r.supersedes(c.exported[r.Mailbox]) {
-			c.exported[r.Mailbox] = r
-		}
-	}
-	c.mu.Unlock()
-	return c.note(name, err)
+	keepLatest(c.recorded, receipts)
+	return c.verifier.note(name, err)
 }
 
-func (c *runCheck) checkSnapshot(ctx context.Context, mailbox string) error {
+// checkMailbox checks a snapshot and its feed against their receipt.
+func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 	name := SnapshotName(c.run, mailbox)
 	if _, planned := c.batchOf[mailbox]; c.plan != nil && !planned {
-		c.report(Stray, name, "is not of a mailbox in the run's plan")
+		if c.hasFeed[mailbox] {
+			name = feedName(c.run, mailbox)
+		}
+		c.verifier.report(Stray, name, "is not of a mailbox in the run's plan")
 		return nil
 	}
-	data, err := c.store.Read(ctx, name, 0, store.All)
+	r, recorded := c.recorded[mailbox]
+	data, err := c.archive.store.Read(ctx, name, 0, store.All)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.explainAbsence(mailbox)
 		return nil
-	} else if err != nil {
-		return err
 	}
-	r, recorded := c.exported[mailbox]
-	if !recorded {
-		if r, err = c.carriedReceipt(ctx, c.run, mailbox); err != nil {
-			return c.note(name, err)
-		}
+	if err == nil && !recorded {
+		r, err = c.archive.CarriedReceipt(ctx, c.run, mailbox)
 	}
-	if err := checkRows(name, data, r); err != nil {
-		return c.note(name, err)
+	if err == nil {
+		err = checkRows(name, data, r)
 	}
-	c.update(func(d *Verdict) {
-		d.Snapshots, d.Drafts, d.Bytes = d.Snapshots+1, d.Drafts+r.Drafts, d.Bytes+r.Bytes
-		if !recorded {
-			c.unrecorded = append(c.unrecorded, mailbox)
-		}
+	if err != nil {
+		return c.verifier.note(name, err)
+	}
+	c.verifier.update(func(d *Verdict) {
+		d.Snapshots++
+		d.Drafts += r.Drafts
+		d.Bytes += r.Bytes
 	})
-	return nil
+	if !recorded {
+		c.mu.Lock()
+		c.unrecorded = append(c.unrecorded, mailbox)
+		c.mu.Unlock()
+	}
+	return c.checkFeed(ctx, r, recorded)
+}
+
+func (c *runCheck) checkFeed(ctx context.Context, r *Receipt, recorded bool) error {
+	name := feedName(c.run, r.Mailbox)
+	if r.Changes.SHA256 == "" {
+		if c.hasFeed[r.Mailbox] {
+			c.verifier.report(Stray, name, "is the feed of a mailbox that did not change")
+		}
+		return nil
+	}
+	data, err := c.archive.store.Read(ctx, name, 0, store.All)
+	if errors.Is(err, fs.ErrNotExist) && recorded && !c.expired && !c.verifier.tombstones.Cover(r.Mailbox, c.run) {
+		c.verifier.report(Missing, name, "is gone, and a receipt names it")
+	}
+	if err == nil && digest(data) != r.Changes.SHA256 {
+		err = damaged(name, "does not match the checksum in its receipt")
+	}
+	return c.verifier.note(name, err)
 }
 
 func (c *runCheck) explainAbsence(mailbox string) {
+	v := c.verifier
+	forgotten := v.tombstones.Cover(mailbox, c.run)
 	switch {
-	case c.tombstones.Cover(mailbox, c.run):
-		c.update(func(d *Verdict) { d.Forgotten++ })
-	case c.expired(c.run):
-		c.update(func(d *Verdict) { d.Expired++ })
+	case forgotten && c.hasFeed[mailbox]:
+		v.report(Stray, feedName(c.run, mailbox), "is of a forgotten mailbox; run draftsnap forget again")
+	case forgotten:
+		v.update(func(d *Verdict) { d.Forgotten++ })
+	case c.expired:
+		v.update(func(d *Verdict) { d.Expired++ })
 	default:
-		c.report(Missing, SnapshotName(c.run, mailbox), "is gone, and a receipt or a later plan names it")
+		v.report(Missing, SnapshotName(c.run, mailbox), "is gone, and a receipt, a feed or a later plan names it")
 	}
 }
 

@@ -33,6 +33,10 @@ type Scope struct {
 	Query  string `json:"query"`
 }
 
+// Revision counts the releases that corrected how a message is read into a row.
+// A row of an earlier revision may be wrong, so it is fetched again and not reused.
+const Revision = 1
+
 // Row is one draft, under Google's field names. Its fields are the allow-list:
 // nothing else that Gmail sends can be stored.
 type Row struct {

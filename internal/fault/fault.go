@@ -63,9 +63,9 @@ func HasStatus(err error, status int) bool {
 
 // Failure is a failure as receipts, replies and logs show it.
 type Failure struct {
-	Code      Code   `json:"code"`
-	Message   string `json:"message"`
-	Fix       string `json:"fix"`
+	Code      Code   `json:"code,omitempty"`
+	Message   string `json:"message,omitempty"`
+	Fix       string `json:"fix,omitempty"`
 	Retryable bool   `json:"retryable"`
 }
 

@@ -96,7 +96,7 @@ func FuzzMessage(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw string) {
 		row, err := fromRaw(raw)
 		if err == nil {
-			err = archive.NewRowSet("ana@example.com", draft.Full).Add(row)
+			err = archive.NewRowSet("ana@example.com", draft.Scope{View: draft.Full}).Add(row)
 		}
 		if err != nil || slices.Contains(draft.ParseHeader(raw), "") {
 			t.Errorf("%v; recipients %q", err, draft.ParseHeader(raw))

@@ -1,26 +1,19 @@
 // Package gmail reads drafts from Google, through the MCP tool list_drafts or
-// the REST API. Each call is paced, watched, bounded, classified and retried.
+// the REST API. Each call passes a Gate, and is bounded, classified and retried.
 package gmail
 
 import (
 	"context"
 	"net/http"
-	"sync"
-	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"example.com/draftsnap/internal/draft"
-	"example.com/draftsnap/internal/memory"
 )
 
 // Client holds what all mailboxes share.
 type Client struct {
 	draft.Scope
 	// HTTP adds no credentials and follows no redirects.
-	HTTP   *http.Client
-	Pacer  *Pacer
-	Memory *memory.Pool
+	HTTP *http.Client
 }
 
 // Tokens gives a mailbox's access token: a new one, if it last gave refused.
@@ -28,13 +21,28 @@ type Tokens interface {
 	Token(ctx context.Context, refused string) (string, error)
 }
 
-// Gate decides when a mailbox may call.
+// Gate decides when a mailbox may call, and when it may read on in a long reply.
 type Gate interface {
-	// Wait returns when it is the mailbox's turn, or why it will not be.
-	Wait(ctx context.Context) error
-	// Err returns why no more calls may be made, or nil.
-	Err() error
+	// Admit waits until a call may be made, or says why it will not be. The
+	// caller passes the call's outcome to done.
+	Admit(ctx context.Context, cost Cost) (done func(error), err error)
+	// Hold waits until there is memory for so many more bytes of a reply, and
+	// Release gives it back.
+	Hold(ctx context.Context, bytes int64) error
+	Release(bytes int64)
 }
+
+// OpenGate never waits. It is for a caller that makes only a call or two.
+type OpenGate struct{}
+
+// Admit implements Gate.
+func (OpenGate) Admit(context.Context, Cost) (func(error), error) { return func(error) {}, nil }
+
+// Hold implements Gate.
+func (OpenGate) Hold(context.Context, int64) error { return nil }
+
+// Release implements Gate.
+func (OpenGate) Release(int64) {}
 
 // Page is one reply of a listing.
 type Page struct {
@@ -45,47 +53,17 @@ type Page struct {
 	Next string
 }
 
-// Usage is what a session has spent.
-type Usage struct {
-	Calls, Units int
-	// Lost is the time that went to failed calls and to waiting for other
-	// mailboxes, rather than to this one's length.
-	Lost time.Duration
-}
-
 // Session reads one mailbox. Get may be called concurrently.
 type Session struct {
-	// Memory holds the replies being read. The caller adds what it keeps.
-	Memory *memory.Lease
-
 	client   *Client
-	mailbox  string
 	tokens   Tokens
 	gate     Gate
 	pageSize int
-	inLane   bool
-	lastPage *meteredReader      // its memory is held until the next is asked for
-	slots    *semaphore.Weighted // for calls in flight
-
-	mu      sync.Mutex
-	usage   Usage
-	retired int // slots taken away because Google found them too many
 }
 
-// Open starts a session, which must be closed. gate may be nil.
-func (c *Client) Open(mailbox string, tokens Tokens, gate Gate) *Session {
-	return &Session{
-		Memory: c.Memory.Lease(), client: c, mailbox: mailbox, tokens: tokens, gate: gate,
-		pageSize: MCPPageSize, slots: semaphore.NewWeighted(Parallel),
-	}
-}
-
-// Close gives back what the session held.
-func (s *Session) Close() {
-	s.Memory.Close()
-	if s.inLane {
-		s.client.Pacer.lanes.Release(1)
-	}
+// Open starts a session with the mailbox that tokens are for.
+func (c *Client) Open(tokens Tokens, gate Gate) *Session {
+	return &Session{client: c, tokens: tokens, gate: gate, pageSize: MCPPageSize}
 }
 
 // Page returns the page with the given token, or the first for "".
@@ -107,17 +85,4 @@ func (s *Session) Get(ctx context.Context, id string) (draft.Row, error) {
 		return s.get(ctx, id, nil)
 	}
 	return s.getDraft(ctx, id)
-}
-
-// Usage returns what the session has spent so far.
-func (s *Session) Usage() Usage {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return Usage{s.usage.Calls, s.usage.Units, s.usage.Lost + s.Memory.Waited()}
-}
-
-func (s *Session) spend(u Usage) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.usage = Usage{s.usage.Calls + u.Calls, s.usage.Units + u.Units, s.usage.Lost + u.Lost}
 }

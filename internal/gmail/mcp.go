@@ -83,7 +83,6 @@ func (s *Session) listDrafts(ctx context.Context, token string) (page Page, err 
 			return Page{}, err
 		}
 		r.resumed = token != ""
-		r.page = true
 		r.decode = func(status int, body []byte) (err error) {
 			page, err = decodeToolPage(status, body, token == "")
 			return err

@@ -1,7 +1,6 @@
 package gmail
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -19,11 +18,6 @@ type Pacer struct {
 	quota   Quota
 	project *semaphore.Weighted // nil without a limit, or with drip
 	drip    *rate.Limiter
-	// lanes admits as many long mailboxes as the project can serve at full
-	// speed. More would slow them all, until none finished within a budget.
-	// Under a daily cap there are none: the gate does their work.
-	lanes     *semaphore.Weighted
-	laneAfter int // the calls that make a mailbox a long one
 
 	mu    sync.Mutex
 	users map[string]*userWindow
@@ -34,6 +28,9 @@ type userWindow struct {
 	calls int // waiting or in the window; at 0 the entry is dropped
 }
 
+// dripMargin leaves room for calls that bunch up on the way.
+const dripMargin = 0.97
+
 // NewPacer returns a pacer for one of so many workers that share a project.
 // With 0 workers, the process has the project to itself.
 func NewPacer(q Quota, workers int) *Pacer {
@@ -42,27 +39,19 @@ func NewPacer(q Quota, workers int) *Pacer {
 		return p
 	}
 	share := q.Project / max(workers, 1)
-	if q.Daily == 0 {
-		// A page takes time too: count on no more than 100 a minute from one mailbox.
-		fastest := 100 * ListDraftsCost.Units
-		p.lanes = semaphore.NewWeighted(int64(max(share/min(cmp.Or(q.User, fastest), fastest), 1)))
-		// So 200 mailboxes spend about a minute's quota before they take lanes.
-		p.laneAfter = max(share/ListDraftsCost.Units/200, 1)
-	}
 	if workers == 0 {
 		p.project = semaphore.NewWeighted(int64(share))
 		return p
 	}
 	// A worker's place in the queue passes from instance to instance, and its
-	// window cannot follow. An even drip needs no memory. The margin is for
-	// calls that bunch up on the way.
-	p.drip = rate.NewLimiter(rate.Limit(0.97*float64(share)/60), ListDraftsCost.Units)
+	// window cannot follow. An even drip needs no memory.
+	p.drip = rate.NewLimiter(rate.Limit(dripMargin*float64(share)/time.Minute.Seconds()), ListDraftsCost.Units)
 	return p
 }
 
-// take waits until a mailbox may spend units. The caller reports the reply by
+// Take waits until a mailbox may spend units. The caller reports the reply by
 // calling replied. shared is how much of the wait was for the project's quota.
-func (p *Pacer) take(ctx context.Context, mailbox string, units int) (replied func(), shared time.Duration, err error) {
+func (p *Pacer) Take(ctx context.Context, mailbox string, units int) (replied func(), shared time.Duration, err error) {
 	n := int64(units)
 	user := p.join(mailbox)
 	if err := acquire(ctx, user, n); err != nil {
@@ -71,7 +60,8 @@ func (p *Pacer) take(ctx context.Context, mailbox string, units int) (replied fu
 	}
 	start := time.Now()
 	err = p.takeProject(ctx, units)
-	if shared = time.Since(start); err != nil {
+	shared = time.Since(start)
+	if err != nil {
 		p.leave(mailbox, n)
 		return nil, shared, err
 	}
@@ -124,10 +114,13 @@ func (p *Pacer) join(mailbox string) *semaphore.Weighted {
 func (p *Pacer) leave(mailbox string, units int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if w := p.users[mailbox]; w != nil {
-		w.units.Release(units)
-		if w.calls--; w.calls == 0 {
-			delete(p.users, mailbox)
-		}
+	w := p.users[mailbox]
+	if w == nil {
+		return
+	}
+	w.units.Release(units)
+	w.calls--
+	if w.calls == 0 {
+		delete(p.users, mailbox)
 	}
 }

@@ -33,7 +33,7 @@ func TestNoMinuteSeesMoreThanTheLimit(t *testing.T) {
 					for range 30 {
 						units := []int{ListCost.Units, GetFullCost.Units, ListDraftsCost.Units}[random.IntN(3)]
 						ctx, cancel := context.WithTimeout(t.Context(), 20*pause()) // some give up waiting
-						if replied, _, err := pacer.take(ctx, user, units); err == nil {
+						if replied, _, err := pacer.Take(ctx, user, units); err == nil {
 							time.Sleep(pause())
 							mu.Lock()
 							calls = append(calls, call{user, time.Now(), units})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"example.com/draftsnap/internal/draft"
@@ -40,20 +41,47 @@ type Quota struct {
 // DailyCalls returns how many calls of list_drafts a day allows, or 0 for any.
 func (q Quota) DailyCalls() int { return q.Daily / ListDraftsCost.Daily }
 
+// fastestPaging is the most pages a minute to count on from one mailbox, since
+// each takes time as well as quota.
+const fastestPaging = 100
+
+// MailboxCallsPerMinute returns how fast one mailbox can call list_drafts.
+func (q Quota) MailboxCallsPerMinute() int {
+	if q.User == 0 {
+		return fastestPaging
+	}
+	return min(max(q.User/ListDraftsCost.Units, 1), fastestPaging)
+}
+
+// QuotaDay numbers the days of the daily cap. They begin at midnight Pacific
+// time, which in summer is an hour earlier than this takes it to be.
+func QuotaDay(t time.Time) int64 {
+	const pacific, day = -8 * time.Hour, 24 * time.Hour
+	return t.Add(pacific).Unix() / int64(day.Seconds())
+}
+
+// standardQuota is what Google gives a new project.
+var standardQuota = map[draft.Source]Quota{
+	draft.MCP:  {User: 15_000, Project: 1_200_000, Daily: 5_000},
+	draft.REST: {User: 6_000, Project: 1_200_000},
+}
+
 // ParseQuota reads "off", or pairs such as "user=15000,daily=0" that replace
 // Google's standard limits for the source.
 func ParseQuota(s string, source draft.Source) (Quota, error) {
-	if s = strings.ToLower(strings.TrimSpace(s)); s == "off" {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if s == "off" {
 		return Quota{}, nil
 	}
-	q, dearest := Quota{User: 15_000, Project: 1_200_000, Daily: 5_000}, ListDraftsCost.Units
+	q := standardQuota[source]
+	dearest := ListDraftsCost
 	if source == draft.REST {
-		q.User, dearest = 6_000, GetFullCost.Units
+		dearest = GetFullCost
 	}
 	limits := map[string]struct {
 		value *int
 		least int
-	}{"user": {&q.User, dearest}, "project": {&q.Project, dearest}, "daily": {&q.Daily, ListDraftsCost.Daily}}
+	}{"user": {&q.User, dearest.Units}, "project": {&q.Project, dearest.Units}, "daily": {&q.Daily, dearest.Daily}}
 	for pair := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		key, value, _ := strings.Cut(pair, "=")
 		limit, known := limits[key]

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
@@ -20,6 +21,8 @@ type refusal struct {
 	text string
 	// reasons are Google's names for the error.
 	reasons string
+	// retryAfter is how long Google asked to be left alone, or 0.
+	retryAfter time.Duration
 }
 
 func (r *refusal) Error() string { return fault.Refusal(r.status, "refused") }

@@ -13,16 +13,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/memory"
 )
 
 const (
 	// MaxReply is the largest reply that is read. It has room for one draft at
 	// Gmail's size limit.
 	MaxReply = 96 << 20
-	// replyWeight is how many times its size a reply takes to read and decode.
-	replyWeight = 3
-	meterStep   = 64 << 10
+	// meterStep is how much is read between two requests for memory.
+	meterStep = 64 << 10
 )
 
 var (
@@ -34,32 +32,27 @@ var (
 type meteredReader struct {
 	ctx        context.Context //nolint:containedctx // io.Reader takes none
 	source     io.Reader
-	lease      *memory.Lease
-	read, paid int64
+	gate       Gate
+	read, held int64
 }
 
 func (m *meteredReader) Read(p []byte) (int, error) {
+	if m.read > MaxReply {
+		return 0, errTooLarge
+	}
 	// The first step is free, so that small replies never wait.
-	if owed := m.read - m.paid; owed >= meterStep {
-		if m.read > MaxReply {
-			return 0, errTooLarge
-		}
-		if err := m.lease.Grow(m.ctx, owed*replyWeight); err != nil {
+	if m.read-m.held >= meterStep {
+		if err := m.gate.Hold(m.ctx, m.read-m.held); err != nil {
 			return 0, err
 		}
-		m.paid = m.read
+		m.held = m.read
 	}
 	n, err := m.source.Read(p)
 	m.read += int64(n)
 	return n, err
 }
 
-func (m *meteredReader) release() {
-	if m.paid > 0 {
-		m.lease.Shrink(m.paid * replyWeight)
-		m.paid = 0
-	}
-}
+func (m *meteredReader) release() { m.gate.Release(m.held) }
 
 // readMessage returns the JSON of a reply: its body, or the event of a stream
 // that answers the call. hangUp ends the request.

@@ -13,7 +13,6 @@ import (
 
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
-	"example.com/draftsnap/internal/memory"
 	"example.com/draftsnap/internal/sim"
 )
 
@@ -49,10 +48,10 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 		defer web.Close()
 		client := &Client{
 			Scope: draft.Scope{Source: draft.MCP, View: draft.Metadata, Query: `to:"ü"`},
-			HTTP:  &http.Client{Transport: sim.Loopback(web.Listener.Addr().String())}, Pacer: NewPacer(Quota{}, 0), Memory: memory.NewPool(1 << 20),
+			HTTP:  &http.Client{Transport: sim.Loopback(web.Listener.Addr().String())},
 		}
-		session := client.Open("ana@example.com", fixedToken{}, nil)
-		defer session.Close()
+		gate := new(countingGate)
+		session := client.Open(fixedToken{}, gate)
 
 		first, err := session.Page(t.Context(), "")
 		if err != nil || len(first.Drafts) != 1 || first.Drafts[0].ID != `50 DRAFT_VIEW_METADATA_ONLY to:"ü"` {
@@ -64,8 +63,17 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 		if _, err := session.Page(t.Context(), "other"); !fault.Is(err, fault.PermissionDenied) || !strings.Contains(err.Error(), "The caller") {
 			t.Errorf("JSON %v: refusal %v", asJSON, err)
 		}
-		if calls := session.Usage().Calls; calls != 3 {
-			t.Errorf("JSON %v: %d calls", asJSON, calls)
+		if gate.calls != 3 {
+			t.Errorf("JSON %v: %d calls", asJSON, gate.calls)
 		}
 	}
+}
+
+type countingGate struct {
+	OpenGate
+	calls int
+}
+
+func (g *countingGate) Admit(context.Context, Cost) (func(error), error) {
+	return func(error) { g.calls++ }, nil
 }

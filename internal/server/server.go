@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,13 +29,15 @@ type Server struct {
 	serving sync.RWMutex    // read-locked by each request
 }
 
-// New wires a server that logs to w. When ctx ends, attempts keep what is
-// finished and answer.
-func New(ctx context.Context, a *app.App, w io.Writer) (*Server, error) {
-	job, err := a.FunctionJob(ctx, NewLogger(w))
+// New opens the job of a server that logs to w. When ctx ends, attempts keep
+// what is finished and answer.
+func New(ctx context.Context, settings export.Settings, network export.Network, w io.Writer) (*Server, error) {
+	settings.Budget = cmp.Or(settings.Budget, app.DefaultBudget)
+	job, err := network.Open(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
+	job.Log = NewLogger(w)
 	return &Server{job: job, life: ctx}, nil
 }
 
@@ -73,7 +76,7 @@ func status(r *export.Result, task, forced bool) int {
 	case r.Status == export.Queued:
 		return http.StatusAccepted
 	case r.Status == export.Complete,
-		task && !r.WorthRetrying(),
+		task && !r.Retry,
 		forced && r.Exported > 0: // its retry would be a whole new run
 		return http.StatusOK
 	}

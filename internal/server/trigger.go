@@ -27,26 +27,48 @@ var errBodySize = errors.New("the body is over 1 MiB; name fewer mailboxes")
 // readTrigger reads the body, whatever its Content-Type, and Cloud Scheduler's
 // headers. forced reports a firing that a person forced.
 func readTrigger(w http.ResponseWriter, r *http.Request) (t export.Trigger, forced bool, err error) {
-	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(w, r.Body, MaxBody), unicode.BOMOverride(transform.Nop)))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return t, false, errBodySize
-	} else if err != nil {
-		return t, false, fmt.Errorf("reading the body: %w", err)
-	}
-	if len(bytes.TrimSpace(body)) > 0 {
-		if err := json.Unmarshal(body, &t.Request, json.RejectUnknownMembers(true)); err != nil {
-			return t, false, fmt.Errorf(`%s; send nothing, {"mailboxes": ["ADDRESS"]} or {"run": "ID"}`, describe(err))
-		}
+	t, err = readBody(http.MaxBytesReader(w, r.Body, MaxBody))
+	if err != nil {
+		return t, false, err
 	}
 	t.Job = r.Header.Get("X-CloudScheduler-JobName")
 	when := r.Header.Get("X-CloudScheduler-ScheduleTime")
 	// A forced run has no time, or that of the next firing, which it must not use up.
-	if at, err := time.Parse(time.RFC3339, when); err == nil && time.Until(at) <= clockSkew {
+	at, err := time.Parse(time.RFC3339, when)
+	if err == nil && time.Until(at) <= clockSkew {
 		t.Scheduled = at
 		return t, false, nil
 	}
 	fromScheduler := t.Job != "" || when != "" || r.Header.Get("X-CloudScheduler") != ""
-	return t, fromScheduler && t.Run == nil, nil
+	return t, fromScheduler && t.Run == "", nil
+}
+
+func readBody(r io.Reader) (export.Trigger, error) {
+	body, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return export.Trigger{}, errBodySize
+	}
+	if err != nil {
+		return export.Trigger{}, fmt.Errorf("reading the body: %w", err)
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		return export.Trigger{}, nil
+	}
+	var request struct {
+		export.Trigger
+		Run *string `json:"run"` // an empty id must not pass for none, and start a new run
+	}
+	if err := json.Unmarshal(body, &request, json.RejectUnknownMembers(true)); err != nil {
+		return export.Trigger{}, fmt.Errorf(`%s; send nothing, {"mailboxes": ["ADDRESS"]} or {"run": "ID"}`, describe(err))
+	}
+	if request.Run == nil {
+		return request.Trigger, nil
+	}
+	request.Trigger.Run = *request.Run
+	if *request.Run == "" {
+		return export.Trigger{}, errors.New("run is empty; leave it out to start a new run")
+	}
+	return request.Trigger, nil
 }
 
 func describe(err error) string {

@@ -43,6 +43,9 @@ type workload struct {
 
 const latency = 100 * time.Millisecond
 
+// getsAtOnce is how many calls the job keeps in flight for one mailbox.
+const getsAtOnce = 8
+
 var (
 	both = []door{throughHTTP, throughCLI}
 	rest = []string{"DRAFTSNAP_SOURCE=rest"}
@@ -89,7 +92,7 @@ func (w *workload) floor(through door, sizes []int) time.Duration {
 	calls := 1 + (largest+gmail.MCPPageSize-1)/gmail.MCPPageSize // a token, and the pages
 	if slices.Equal(w.settings, rest) {
 		if calls = 1 + (largest+gmail.RESTPageSize-1)/gmail.RESTPageSize; !w.again {
-			calls += largest / gmail.Parallel
+			calls += largest / getsAtOnce
 		}
 	}
 	if through == throughHTTP {

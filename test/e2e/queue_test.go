@@ -12,7 +12,9 @@ import (
 	"example.com/draftsnap/internal/sim"
 )
 
+// useQueue turns on fan-out. That needs a daily cap too large for one attempt.
 func (w *world) useQueue() {
+	w.Limits.Daily, w.settings.Quota = 50_000, "daily=50000"
 	w.settings.Queue, w.settings.URL, w.settings.Invoker = sim.Queue, "https://function.example.com", sim.Invoker
 }
 
@@ -112,9 +114,20 @@ func TestTaskIsRetriedOnlyWhileItCanHelp(t *testing.T) {
 	})
 }
 
+func TestCapThatFitsOneAttemptIsNotFannedOut(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.useQueue()
+		w.Limits, w.settings.Quota = sim.Standard(), ""
+		w.fleet(3, 1)
+		w.complete()
+		equal(t, "tasks", w.TakeStats().Calls[sim.TaskCreate], 0)
+	})
+}
+
 func TestTaskIsAcknowledgedWhenTheCapIsSpent(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.useQueue()
+		w.Limits, w.settings.Quota, w.settings.Budget = sim.Standard(), "", 15*time.Minute
 		w.bare("user", 30, 20)
 		w.queued("")
 		equal(t, "deliveries", w.drain(nil, ""), 1)

@@ -28,7 +28,8 @@ func TestRedeliveryJoinsTheRun(t *testing.T) {
 		again := w.complete(firing(at.In(time.FixedZone("", -8*3600)))...)
 		equal(t, "run", again.Run, first.Run)
 		equal(t, "counts", again.counts, first.counts)
-		equal(t, "calls", w.TakeStats().Calls, map[sim.Op]int{sim.ObjectGet: 2, sim.ObjectList: 2})
+		// It gets the plan and the receipts, and lists the runs, receipts, tombstones and snapshots.
+		equal(t, "calls", w.TakeStats().Calls, map[sim.Op]int{sim.ObjectGet: 2, sim.ObjectList: 4})
 		equal(t, "store", w.objects(""), before)
 	})
 }
@@ -110,13 +111,13 @@ func TestForcedRunIsNotRetriedOnceItHasExported(t *testing.T) {
 	})
 }
 
-// A run of two mailboxes makes four writes: the plan, two snapshots, the receipts.
+// A run of two mailboxes makes six writes: the plan, two snapshots, their feeds, the receipts.
 func TestEveryWriteFailsInTurn(t *testing.T) {
 	denied := sim.Answer(sim.APIError(http.StatusForbidden, "forbidden", "No"))
 	for name, fault := range map[string]sim.Fault{
 		"refused": denied, "refused after taking effect": sim.After(denied), "reset": sim.Reset, "reply lost": sim.After(sim.Reset),
 	} {
-		for write := 1; write <= 4; write++ {
+		for write := 1; write <= 6; write++ {
 			t.Run(fmt.Sprint(name, " ", write), func(t *testing.T) {
 				scenario(t, func(t *testing.T, w *world) {
 					w.settings.Concurrency = 1
@@ -143,17 +144,19 @@ func TestEveryWriteFailsInTurn(t *testing.T) {
 }
 
 func TestBytesDamagedOnTheWayAreNotStored(t *testing.T) {
-	scenario(t, func(_ *testing.T, w *world) {
+	scenario(t, func(t *testing.T, w *world) {
 		w.AddMailbox(ana, sim.Draft{ID: "intact"})
 		w.Inject(func(c *sim.Call) sim.Fault {
 			c.Body = bytes.Replace(c.Body, []byte("intact"), []byte("broken"), 1)
 			return nil
 		})
-		w.failure(w.post(""), ana, "store_failed")
+		r := w.post("")
+		w.failure(r, "", "store_failed")
+		equal(t, "snapshots", len(w.snapshots(r.Run)), 0)
 	})
 }
 
-func TestContinuingRestoresADeletedSnapshot(t *testing.T) {
+func TestOnlyANewRunReplacesADeletedSnapshot(t *testing.T) {
 	for _, queue := range []bool{false, true} {
 		t.Run(fmt.Sprint("queue ", queue), func(t *testing.T) {
 			scenario(t, func(t *testing.T, w *world) {
@@ -166,7 +169,14 @@ func TestContinuingRestoresADeletedSnapshot(t *testing.T) {
 				if err := w.GCS.Backend().DeleteObject(simtest.Bucket, partition("drafts", run)+ana+".ndjson"); err != nil {
 					t.Fatal(err)
 				}
-				w.resume(run)
+				w.damaged = true
+				w.TakeStats()
+				r := w.resume(run)
+				contains(t, w.failure(r, ana, "store_damaged").Fix, "a new run")
+				equal(t, "counts", r.counts, counts{Mailboxes: 1, Deleted: 1})
+				equal(t, "calls", w.TakeStats().Calls[sim.ListDrafts], 0)
+
+				run = w.post("").Run
 				w.drain(nil, "")
 				w.whole(run, m)
 			})
@@ -177,7 +187,7 @@ func TestContinuingRestoresADeletedSnapshot(t *testing.T) {
 func TestNextRunBackfillsReceipts(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.AddMailbox(ana, sim.Draft{ID: "a"}, sim.Draft{ID: "b", Withheld: "SPAM"})
-		w.failOn(sim.ObjectCreate, "", sim.Answer(sim.APIError(http.StatusForbidden, "forbidden", "No")), 3)
+		w.failOn(sim.ObjectCreate, "", sim.Answer(sim.APIError(http.StatusForbidden, "forbidden", "No")), 4)
 		killed := w.post("")
 		w.failure(killed, "", "store_failed")
 		equal(t, "receipts", len(w.receipts(killed.Run)), 0)

@@ -153,8 +153,9 @@ func (w *world) audit() {
 	places := w.objects("")
 	places["the logs"], places["the replies"] = w.logs.String(), w.replies.String()
 	for name, text := range places {
-		holdsDrafts := (strings.HasPrefix(name, "drafts/") || strings.HasPrefix(name, "checkpoints/")) && !strings.HasSuffix(name, "#")
-		if holdsDrafts && (w.settings.View == "full" || w.wasFull) {
+		dir, _, _ := strings.Cut(name, "/")
+		holdsDrafts := (dir == "drafts" || dir == "checkpoints" || dir == "changes") && !strings.HasSuffix(name, "#")
+		if holdsDrafts && dir != "changes" && (w.settings.View == "full" || w.wasFull) {
 			text = credential.FindString(text)
 		} else if !strings.Contains(text, sim.Canary) && (holdsDrafts || !recipient.MatchString(text)) {
 			continue
@@ -166,7 +167,7 @@ func (w *world) audit() {
 	if w.damaged || len(places) == 2 {
 		return
 	}
-	verdict, err := w.open().Archive.Verify(w.t.Context(), "")
+	verdict, err := w.archive().Verify(w.t.Context(), "")
 	if err != nil || len(verdict.Problems) > 0 {
 		w.t.Errorf("verify: %v, %v", verdict, err)
 	}

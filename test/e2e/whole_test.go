@@ -22,7 +22,7 @@ func TestExactRowsAndNoWastedCall(t *testing.T) {
 				stats := w.TakeStats()
 				equal(t, "calls", stats.Calls, map[sim.Op]int{
 					sim.SecretList: 1, sim.SecretAccess: 1, sim.Token: 1, sim.ListDrafts: pages,
-					sim.ObjectList: 1, sim.ObjectCreate: 3, // earlier runs; the plan, the snapshot and the receipts
+					sim.ObjectList: 1, sim.ObjectCreate: 3 + min(drafts, 1), // earlier runs; the plan, the snapshot, the receipts and any feed
 				})
 				equal(t, "calls refused", stats.Refused, 0)
 				got := w.receipts(r.Run)[ana]

@@ -19,8 +19,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/app"
-	"example.com/draftsnap/internal/memory"
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/server"
 	"example.com/draftsnap/internal/sim"
 	"example.com/draftsnap/internal/simtest"
@@ -45,8 +46,6 @@ type world struct {
 	settings app.Settings
 	// life ends when the instances are told to shut down.
 	life context.Context //nolint:containedctx // it stands for the process
-	// pool, if set, is the memory that mailboxes share.
-	pool int64
 	// damaged is set by a test that leaves the store unfit for verify.
 	damaged bool
 	// wasFull is set by a test that has changed from the full view.
@@ -103,7 +102,7 @@ type reply struct {
 	took time.Duration
 }
 
-type counts struct{ Mailboxes, Exported, Failed, Pending, Skipped, Drafts, Withheld int }
+type counts struct{ Mailboxes, Exported, Failed, Pending, Forgotten, Deleted, Skipped, Drafts, Withheld int }
 
 type failure struct {
 	Mailbox, Code, Message, Fix string
@@ -122,7 +121,7 @@ func (w *world) post(body string, headers ...string) reply {
 
 func (w *world) send(r *http.Request) reply {
 	w.t.Helper()
-	function, err := server.New(w.life, w.open(), writerFunc(func(line []byte) { w.keep(&w.logs, line) }))
+	function, err := server.New(w.life, export.Settings(w.settings), export.Network(w.Network), writerFunc(func(line []byte) { w.keep(&w.logs, line) }))
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -136,16 +135,13 @@ func (w *world) send(r *http.Request) reply {
 	return got
 }
 
-func (w *world) open() *app.App {
+func (w *world) archive() *archive.Archive {
 	w.t.Helper()
 	a, err := app.Open(w.t.Context(), w.settings, w.Network)
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	if w.pool > 0 {
-		a.Gmail.Memory = memory.NewPool(w.pool)
-	}
-	return a
+	return archive.New(a.Store)
 }
 
 // firing returns the headers of a firing of Cloud Scheduler at the given time.

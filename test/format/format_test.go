@@ -14,7 +14,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/draftsnap/export"
-	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/sim"
 	"example.com/draftsnap/internal/simtest"
@@ -45,10 +44,10 @@ func describe(t *testing.T, a *archive.Archive) (lines []string) {
 		lines = append(lines, fmt.Sprint(run, " ", plan.Source, " ", plan.View))
 		for _, m := range batches[0].Mailboxes {
 			switch r := m.Receipt; {
-			case m.Gone:
+			case m.Outcome == archive.Forgotten:
 				lines = append(lines, m.Mailbox+" gone")
-			case r.Failure != nil:
-				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Code))
+			case m.Outcome == archive.Failed:
+				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Failure.Code))
 			default:
 				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Drafts, " ", r.Withheld))
 				for row, err := range a.Rows(t.Context(), m.Mailbox, r.Ref(run)) {
@@ -100,15 +99,19 @@ func TestExportBuildsOnVersion1(t *testing.T) {
 		}
 		google.AddMailbox("bo@example.com", drafts...)
 
-		a, err := app.Open(t.Context(), settings, google.Network)
+		job, err := export.Network(google.Network).Open(t.Context(), export.Settings(settings))
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := a.Job(slog.New(slog.DiscardHandler)).Run(t.Context(), export.Trigger{})
-		// All of one mailbox is in its last snapshot, and 8 drafts of the other in a checkpoint.
-		if gets := google.TakeStats().Calls[sim.DraftsGet]; err != nil || result.Drafts != 22 || gets != 20-8 {
-			t.Errorf("got %+v, %v, with %d gets", result, err, gets)
+		job.Log = slog.New(slog.DiscardHandler)
+		// That release could misread a message, so its rows are fetched again, once.
+		for _, want := range []struct{ gets, seen int }{{gets: 22, seen: 20}, {}} {
+			result, err := job.Run(t.Context(), export.Trigger{})
+			gets := google.TakeStats().Calls[sim.DraftsGet]
+			if err != nil || result.Drafts != 22 || result.Added+result.Gone > 0 || result.Seen != want.seen || gets != want.gets {
+				t.Errorf("got %+v, %v, with %d gets", result, err, gets)
+			}
 		}
-		verify(t, a.Archive)
+		verify(t, archive.New(folder.New(settings.Store)))
 	})
 }

@@ -49,7 +49,10 @@ func (f *fixture) open() *app.App {
 }
 
 func (f *fixture) export(ctx context.Context) {
-	_, err := f.open().Job(slog.New(slog.DiscardHandler)).Run(ctx, export.Trigger{})
+	job, err := export.Network(f.Network).Open(ctx, export.Settings(f.settings))
+	f.must(err)
+	job.Log = slog.New(slog.DiscardHandler)
+	_, err = job.Run(ctx, export.Trigger{})
 	f.must(err)
 }
 
@@ -123,7 +126,7 @@ func TestSampleFavoursDomainsThenFailures(t *testing.T) {
 	}
 	entries[41].Mailbox = "41@b"
 	var got []string
-	for _, e := range sample(entries, 6, &run{mailboxes: map[string]past{"07@a": {failed: true}, "08@a": {failed: true}}}) {
+	for _, e := range sample(entries, 6, &run{mailboxes: map[string]past{"07@a": {outcome: archive.Failed}, "08@a": {outcome: archive.Failed}}}) {
 		got = append(got, e.Mailbox)
 	}
 	if want := []string{"00@a", "41@b", "07@a", "32@a", "65@a", "99@a"}; !slices.Equal(got, want) {

@@ -12,6 +12,9 @@ import (
 	"example.com/draftsnap/internal/gmail"
 )
 
+// nearTheCap is the part of the free calls from which a warning is due.
+const nearTheCap = 0.8
+
 // load is the size of one run.
 type load struct {
 	mailboxes int
@@ -19,6 +22,8 @@ type load struct {
 	unmeasured int
 	pages      int
 	longest    int // pages of one mailbox
+	// looks is how many missing drafts the last run asked for.
+	looks int
 }
 
 func measure(entries []archive.Entry, last *run, scope draft.Scope) load {
@@ -32,7 +37,11 @@ func measure(entries []archive.Entry, last *run, scope draft.Scope) load {
 		if pages == 0 {
 			l.unmeasured++
 		}
-		l.pages, l.longest = l.pages+max(pages, 1), max(l.longest, pages, 1)
+		l.pages += max(pages, 1)
+		l.longest = max(l.longest, pages, 1)
+		if last != nil {
+			l.looks += last.mailboxes[e.Mailbox].looks
+		}
 	}
 	return l
 }
@@ -44,7 +53,7 @@ func (r *run) pages(mailbox string, source draft.Source, size int) int {
 		return 0
 	case r.plan.Source == source:
 		return r.mailboxes[mailbox].pages
-	case r.mailboxes[mailbox].exported:
+	case r.mailboxes[mailbox].outcome == archive.Exported:
 		return max(1, (r.mailboxes[mailbox].drafts+size-1)/size)
 	}
 	return 0
@@ -84,8 +93,9 @@ func (l load) daily(amount int, one, many string, runsPerDay int) string {
 }
 
 func (d *Doctor) dailyCalls(l load, runsPerDay int) Finding {
-	calls, free := l.pages*runsPerDay, d.App.Quota.DailyCalls()
-	need := l.daily(l.pages, "call", "calls", runsPerDay)
+	perRun := l.pages + l.looks*gmail.GetDraftCost.Daily/gmail.ListDraftsCost.Daily
+	calls, free := perRun*runsPerDay, d.App.Quota.DailyCalls()
+	need := l.daily(perRun, "call", "calls", runsPerDay)
 	switch {
 	case free == 0:
 		return checkQuota.ok("%s, with no daily cap", need)
@@ -93,7 +103,7 @@ func (d *Doctor) dailyCalls(l load, runsPerDay int) Finding {
 		f := checkQuota.fail("%s exceeds the %s free calls, so mailboxes will miss runs", need, term.Number(free))
 		f.Code = fault.DailyQuota
 		return f.fix("Set DRAFTSNAP_SOURCE=rest, which has no daily cap, or run less often. Or move to Google's paid tier, and set DRAFTSNAP_QUOTA=daily=0.")
-	case calls > free*8/10:
+	case float64(calls) > float64(free)*nearTheCap:
 		return checkQuota.warn("%s is close to the %s free calls, which retries and sign-ins spend too", need, term.Number(free)).
 			fix("Before it grows, set DRAFTSNAP_SOURCE=rest, which has no daily cap.")
 	}
@@ -105,7 +115,7 @@ func (d *Doctor) dailyUnits(l load, runsPerDay int) Finding {
 	if d.App.Scope.View == draft.Full {
 		get = gmail.GetFullCost.Units
 	}
-	return checkQuota.ok("%s and %d for each new or edited draft, with no daily cap", l.daily(l.pages*gmail.ListCost.Units, "unit", "units", runsPerDay), get)
+	return checkQuota.ok("%s and %d for each new, edited or gone draft, with no daily cap", l.daily(l.pages*gmail.ListCost.Units, "unit", "units", runsPerDay), get)
 }
 
 // duration warns if the quota by the minute keeps one attempt from finishing.

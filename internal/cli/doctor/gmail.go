@@ -31,7 +31,7 @@ func (d *Doctor) gmail(ctx context.Context, working []token) {
 				fix("Name the mailboxes to try: draftsnap doctor%s ADDRESS...", d.App.Flags))
 			return
 		}
-		withheld, err := signin.Prove(ctx, d.App, t.mailbox, t.grant)
+		withheld, err := signin.Prove(ctx, d.App, t.grant)
 		// A user without Gmail says nothing about the client.
 		seen[k], calls = !fault.Is(err, fault.NoMailbox), calls+1
 		switch {

@@ -103,7 +103,7 @@ func sample(entries []archive.Entry, n int, last *run) (chosen []archive.Entry) 
 		}
 	}
 	for _, e := range entries {
-		if last != nil && last.mailboxes[e.Mailbox].failed {
+		if last != nil && last.mailboxes[e.Mailbox].outcome == archive.Failed {
 			take(e, n/2)
 		}
 	}

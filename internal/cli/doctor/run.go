@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -19,36 +18,32 @@ const stalled = time.Hour
 // run is what a past run says about today.
 type run struct {
 	plan      *archive.Plan
+	tally     archive.Tally
 	mailboxes map[string]past // without those that were skipped
-	outcomes  map[archive.Outcome]int
-	causes    map[fault.Code]*cause
-	active    time.Time // when a mailbox was last finished
 }
 
 // past is how one mailbox fared.
 type past struct {
-	secret string
-	failed bool
+	secret  string
+	outcome archive.Outcome
 	// pages is 0 if it was never listed. drafts is exact only if it was exported.
 	pages, drafts int
-	exported      bool
+	// looks counts the missing drafts that it was asked for.
+	looks int
 }
 
-// cause is the mailboxes that failed in one way, and the first of them.
-type cause struct {
-	count int
-	first *archive.Receipt
-}
+// coldStart is how long after a firing its run may have begun.
+const coldStart = time.Minute
 
 // lastRun returns the newest run of all mailboxes, or nil. With a job that has
 // fired, it leaves out later runs: one made from a terminal, with a person's
 // credentials, must not hide that the function's own failed.
 func (d *Doctor) lastRun(ctx context.Context, job *deployed.Job) *run {
-	var until time.Time
+	search := archive.Search{Query: d.App.Scope.Query}
 	if job != nil && !job.Attempted.IsZero() {
-		until = job.Attempted.Add(time.Minute) // for a cold start
+		search.Through = archive.Through(job.Attempted.Add(coldStart))
 	}
-	r, err := d.readRun(ctx, until)
+	r, err := readRun(ctx, archive.New(d.App.Store), search)
 	switch {
 	case err != nil:
 		// New runs do without history that cannot be read.
@@ -66,57 +61,26 @@ func (d *Doctor) lastRun(ctx context.Context, job *deployed.Job) *run {
 	return r
 }
 
-func (d *Doctor) readRun(ctx context.Context, until time.Time) (*run, error) {
-	looked := 0
-	for id, err := range d.App.Archive.Runs(ctx) {
-		if err != nil || looked == archive.MaxLookBack {
-			return nil, err
-		}
-		if !until.IsZero() && id.Time().After(until) {
-			continue
-		}
-		plan, err := d.App.Archive.Plan(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		if looked++; !plan.Narrowed && plan.Query == d.App.Scope.Query {
-			r := &run{plan, map[string]past{}, map[archive.Outcome]int{}, map[fault.Code]*cause{}, plan.Created}
-			return r, d.App.Archive.Scan(ctx, plan, r.count)
-		}
+func readRun(ctx context.Context, a *archive.Archive, search archive.Search) (*run, error) {
+	plan, err := a.LastWhole(ctx, search)
+	if err != nil || plan == nil {
+		return nil, err
 	}
-	return nil, nil
-}
-
-func (r *run) count(b *archive.Batch) error {
-	for _, m := range b.Mailboxes {
-		outcome := m.Outcome()
-		if outcome == archive.Skipped {
-			continue
+	mailboxes := map[string]past{}
+	summary, err := a.Summarize(ctx, plan, func(m *archive.Mailbox) {
+		if m.Outcome == archive.Skipped {
+			return
 		}
-		r.outcomes[outcome]++
-		p := past{secret: m.Secret, pages: m.Pages, failed: outcome == archive.Failed, exported: outcome == archive.Exported}
-		if m.Receipt != nil {
-			if p.drafts = m.Receipt.Drafts; p.exported || m.Receipt.Pages > p.pages {
-				p.pages = m.Receipt.Pages
-			}
-			if m.Receipt.Finished.After(r.active) {
-				r.active = m.Receipt.Finished
-			}
+		p := past{secret: m.Secret, outcome: m.Outcome, pages: max(m.Pages, m.Receipt.Pages), drafts: m.Receipt.Drafts, looks: m.Receipt.Looks}
+		if m.Outcome == archive.Exported {
+			p.pages = m.Receipt.Pages
 		}
-		if p.failed {
-			r.blame(m.Receipt)
-		}
-		r.mailboxes[m.Mailbox] = p
+		mailboxes[m.Mailbox] = p
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (r *run) blame(receipt *archive.Receipt) {
-	c := cmp.Or(r.causes[receipt.Code], &cause{first: receipt})
-	if c.count++; receipt.Mailbox < c.first.Mailbox {
-		c.first = receipt
-	}
-	r.causes[receipt.Code] = c
+	return &run{plan: plan, tally: summary.Tally, mailboxes: mailboxes}, nil
 }
 
 // entries returns the run's mailboxes, for when today's cannot be listed.
@@ -130,22 +94,25 @@ func (r *run) entries() (entries []archive.Entry) {
 // judge fails only a function's run. On this machine the other checks use the
 // run's own credentials, and so know better.
 func (d *Doctor) judge(r *run) {
-	id, pending, level := r.plan.Run, r.outcomes[archive.Pending], Warn
+	id, pending := r.plan.Run, r.tally.Pending
+	level := Warn
 	if d.Function != nil {
 		level = Fail
 	}
-	if pending+len(r.causes) == 0 {
-		d.Report(checkRun.ok("%s exported %s", id, mailboxCount(r.outcomes[archive.Exported])))
+	if pending+len(r.tally.Causes) == 0 {
+		d.Report(checkRun.ok("%s exported %s", id, mailboxCount(r.tally.Exported)))
 	}
-	for _, code := range slices.Sorted(maps.Keys(r.causes)) {
-		c := r.causes[code]
-		f := checkRun.failure(c.first.Mailbox, *c.first.Failure).at(level)
-		f.Message, f.Others = "failed in "+string(id)+": "+f.Message, c.count-1
+	for _, code := range slices.Sorted(maps.Keys(r.tally.Causes)) {
+		cause := r.tally.Causes[code]
+		f := checkRun.failure(cause.First.Mailbox, cause.First.Failure).at(level)
+		f.Message = "failed in " + string(id) + ": " + f.Message
+		f.Others = cause.Count - 1
 		d.Report(f)
 	}
-	switch left := mailboxCount(pending); {
+	left := mailboxCount(pending)
+	switch {
 	case pending == 0:
-	case time.Since(r.active) < stalled:
+	case time.Since(r.tally.Active) < stalled:
 		d.Report(checkRun.warn("%s has %s to go, and may still be at work", id, left).fix("Follow it with: draftsnap status %s%s", id, d.App.Flags))
 	case r.plan.Queued:
 		d.Report(d.failed(checkRun, "", fault.New(fault.TasksLost, "%s stopped with %s to go", id, left)).at(level))

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/api/option"
 	"google.golang.org/api/storage/v1"
 
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/retry"
 	"example.com/draftsnap/internal/store/folder"
@@ -19,7 +20,7 @@ import (
 
 // store reports whether the store can be read.
 func (d *Doctor) store(ctx context.Context) bool {
-	for _, err := range d.App.Archive.Runs(ctx) {
+	for _, err := range archive.New(d.App.Store).Runs(ctx) {
 		if err != nil {
 			d.Report(d.failed(checkStore, "", err))
 			return false

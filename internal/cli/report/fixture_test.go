@@ -105,7 +105,7 @@ func (s *story) run(turns ...turn) archive.RunID {
 	s.check(s.archive.CreatePlan(ctx, plan, entries))
 	for _, b := range archive.NewBatches(entries) {
 		for i := range b.Mailboxes {
-			b.Mailboxes[i].Receipt, b.Mailboxes[i].Unrecorded = s.take(plan.Run, turns[b.Index*archive.BatchSize+i]), true
+			b.Mailboxes[i].Take(s.take(plan.Run, turns[b.Index*archive.BatchSize+i]))
 		}
 		s.check(s.archive.Record(ctx, plan.Run, b))
 	}
@@ -120,23 +120,22 @@ func (s *story) take(run archive.RunID, u turn) *archive.Receipt {
 		Identity: archive.Delegated, Pages: 1, Calls: 1, Started: s.now, Finished: s.now,
 	}
 	if u.outcome == archive.Failed {
-		r.Failure = new(fault.Explain(fault.New(fault.TokenRevoked, "invalid_grant"), u.mailbox, ""))
+		r.Failure = fault.Explain(fault.New(fault.TokenRevoked, "invalid_grant"), u.mailbox, "")
 	}
 	if u.outcome != archive.Exported {
 		return &r
 	}
-	rows := archive.NewRowSet(u.mailbox, s.View)
+	rows := archive.NewRowSet(u.mailbox, s.Scope)
 	for _, row := range u.rows {
 		s.check(rows.Add(row))
 	}
-	stored, err := s.archive.Commit(s.t.Context(), run, r, rows)
-	s.check(err)
-	s.last[[2]string{s.Query, u.mailbox}] = stored.Ref(run)
-	return stored
+	s.check(s.archive.Commit(s.t.Context(), rows.Snapshot(run), &r))
+	s.last[[2]string{s.Query, u.mailbox}] = r.Ref(run)
+	return &r
 }
 
 func (s *story) reader() *report.Reader {
-	r, err := report.Open(s.t.Context(), s.archive, "")
+	r, err := report.Open(s.t.Context(), archive.New(s.store), "")
 	s.check(err)
 	return r
 }

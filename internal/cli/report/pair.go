@@ -14,6 +14,9 @@ import (
 // pointers are trusted. A pointer is stale if the run before was still going.
 const runsForReal = 3
 
+// maxLookBack bounds the search for the last run of all mailboxes.
+const maxLookBack = 50
+
 // Window chooses the snapshots to compare: each mailbox's latest up to To, and
 // its latest up to From, or else its first after that.
 type Window struct {
@@ -76,7 +79,7 @@ func (r *Reader) Pair(ctx context.Context, w Window) (*Pairing, error) {
 		if p.see(run); run.ID <= w.From {
 			before++
 		}
-		if p.wholes > 0 && p.settled() || p.wholes == runsForReal || before == archive.MaxLookBack {
+		if p.wholes > 0 && p.settled() || p.wholes == runsForReal || before == maxLookBack {
 			break
 		}
 	}
@@ -90,7 +93,7 @@ func (r *Reader) Pair(ctx context.Context, w Window) (*Pairing, error) {
 	byMailbox := func(a, b *Pair) int { return strings.Compare(a.Latest.Mailbox, b.Latest.Mailbox) }
 	return &Pairing{
 		Pairs: slices.SortedFunc(maps.Values(p.pairs), byMailbox), Damage: p.damage,
-		Dropped: slices.Sorted(maps.Keys(p.dropped)), Narrowed: p.wholes == 0 && before == archive.MaxLookBack, Latest: p.latest,
+		Dropped: slices.Sorted(maps.Keys(p.dropped)), Narrowed: p.wholes == 0 && before == maxLookBack, Latest: p.latest,
 	}, nil
 }
 

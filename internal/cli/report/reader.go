@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"time"
 
@@ -32,15 +31,14 @@ var ErrNoRuns = errors.New("there are no runs")
 // Reader sees the snapshots of one query, so that a filtered export never
 // passes for a whole mailbox.
 type Reader struct {
-	Query      string
-	archive    *archive.Archive
-	tombstones archive.Tombstones
+	Query   string
+	archive *archive.Archive
 }
 
 // Open returns a reader of the snapshots that were made with query.
 func Open(ctx context.Context, a *archive.Archive, query string) (*Reader, error) {
-	tombstones, err := a.Tombstones(ctx)
-	return &Reader{Query: query, archive: a, tombstones: tombstones}, err
+	_, err := a.Tombstones(ctx)
+	return &Reader{Query: query, archive: a}, err
 }
 
 // Through returns the bound that admits every run up to t.
@@ -105,9 +103,7 @@ func (r *Reader) owns(run *Run) bool { return run.Query == r.Query || run.Status
 func (r *Reader) rows(ctx context.Context, mailbox string, s *Snapshot) ([]draft.Row, error) {
 	rows := make([]draft.Row, 0, s.Drafts)
 	for row, err := range r.archive.Rows(ctx, mailbox, s.Ref) {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("the snapshot of %s in run %s: %w", mailbox, s.Run, err)
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, row)

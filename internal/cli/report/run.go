@@ -24,8 +24,8 @@ const (
 
 // The outcomes that an exported mailbox takes once its snapshot is deleted.
 const (
-	Forgotten archive.Outcome = "forgotten"
-	Deleted   archive.Outcome = "deleted" // by anything but forget
+	Forgotten = archive.Forgotten
+	Deleted   = archive.Deleted
 )
 
 // Run is how one run went.
@@ -34,16 +34,7 @@ type Run struct {
 	Status RunStatus     `json:"status"`
 	draft.Scope
 	Narrowed bool `json:"narrowed"`
-	// Mailboxes leaves out those that are skipped.
-	Mailboxes int `json:"mailboxes"`
-	Exported  int `json:"exported"`
-	Failed    int `json:"failed"`
-	Pending   int `json:"pending"`
-	Skipped   int `json:"skipped"`
-	Forgotten int `json:"forgotten"`
-	Deleted   int `json:"deleted"`
-	Drafts    int `json:"drafts"`
-	Withheld  int `json:"withheld"`
+	archive.Tally
 	// Damage says why the run is Unreadable.
 	Damage    string     `json:"damage,omitempty"`
 	Standings []Standing `json:"details,omitempty"`
@@ -105,8 +96,9 @@ func (r *Reader) load(ctx context.Context, id archive.RunID, anyQuery bool) (*Ru
 		}
 		run.Standings = make([]Standing, 0, plan.Mailboxes)
 		err = r.archive.Scan(ctx, plan, func(b *archive.Batch) error {
-			for i := range b.Mailboxes {
-				run.add(r.standing(id, &b.Mailboxes[i]))
+			run.Add(b)
+			for _, m := range b.Mailboxes {
+				run.Standings = append(run.Standings, standing(id, m))
 			}
 			return nil
 		})
@@ -114,45 +106,19 @@ func (r *Reader) load(ctx context.Context, id archive.RunID, anyQuery bool) (*Ru
 	if archive.Unreadable(err) {
 		return &Run{ID: id, Status: Unreadable, Damage: err.Error()}, nil
 	}
-	if run.Mailboxes > 0 && run.Exported+run.Forgotten == run.Mailboxes {
+	if run.Complete() {
 		run.Status = Complete
 	}
 	return run, err
 }
 
-func (r *Reader) standing(id archive.RunID, m *archive.Mailbox) Standing {
-	s := Standing{Mailbox: m.Mailbox, Outcome: m.Outcome(), Reason: m.Skipped, previous: m.Last.Run}
-	switch {
-	case m.Gone && r.tombstones.Cover(m.Mailbox, id):
-		s.Outcome = Forgotten
-	case m.Gone:
-		s.Outcome = Deleted
-	case s.Outcome == archive.Exported:
+func standing(id archive.RunID, m *archive.Mailbox) Standing {
+	s := Standing{Mailbox: m.Mailbox, Outcome: m.Outcome, Reason: m.Skipped, previous: m.Last.Run}
+	switch m.Outcome {
+	case archive.Exported:
 		s.Snapshot = &Snapshot{m.Receipt.Ref(id), m.Receipt.Drafts, m.Receipt.Withheld, m.Receipt.Finished}
-	case s.Outcome == archive.Failed:
-		s.Failure = m.Receipt.Failure
+	case archive.Failed:
+		s.Failure = &m.Receipt.Failure
 	}
 	return s
-}
-
-func (run *Run) add(s Standing) {
-	run.Standings = append(run.Standings, s)
-	switch s.Outcome {
-	case archive.Skipped:
-		run.Skipped++
-		return
-	case archive.Exported:
-		run.Exported++
-		run.Drafts += s.Snapshot.Drafts
-		run.Withheld += s.Snapshot.Withheld.Total()
-	case archive.Failed:
-		run.Failed++
-	case Forgotten:
-		run.Forgotten++
-	case Deleted:
-		run.Deleted++
-	default:
-		run.Pending++
-	}
-	run.Mailboxes++
 }

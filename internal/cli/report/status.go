@@ -26,7 +26,7 @@ type Status struct {
 // own. A narrowed run cannot hide the last run of all mailboxes, which must be
 // complete too, and no older than maxAge unless that is 0.
 func (r *Reader) Status(ctx context.Context, limit int, maxAge time.Duration) (*Status, error) {
-	ids, err := r.newest(ctx, limit+archive.MaxLookBack)
+	ids, err := r.newest(ctx, limit+maxLookBack)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (r *Reader) Status(ctx context.Context, limit int, maxAge time.Duration) (*
 		s.Alarms = []string{fmt.Sprintf("No recent run has the query %q. To judge the runs of another, give --query.", r.Query)}
 		return &s, nil
 	}
-	if whole == nil && len(ids) == limit+archive.MaxLookBack {
+	if whole == nil && len(ids) == limit+maxLookBack {
 		s.Alarms = []string{fmt.Sprintf("None of the last %d runs is of all mailboxes.", len(ids))}
 	}
 	if whole = cmp.Or(whole, latest); whole != latest {

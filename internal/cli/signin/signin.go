@@ -13,6 +13,7 @@ import (
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
+	"example.com/draftsnap/internal/gmail"
 )
 
 // Enrolment says how a token is to be taken in.
@@ -38,7 +39,7 @@ func (e Enrolment) Enrol(ctx context.Context, a *app.App, c account.Credential) 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := Prove(ctx, a, owner, grant); err != nil {
+	if _, err := Prove(ctx, a, grant); err != nil {
 		return nil, err
 	}
 	done := &Enrolled{Mailbox: owner, Warnings: Warnings(grant.Terms())}
@@ -56,12 +57,10 @@ func (e Enrolment) Enrol(ctx context.Context, a *app.App, c account.Credential) 
 
 // Prove lists the first page of a mailbox as an export would, and returns how
 // many drafts Google withheld from it. Only such a call proves a set-up.
-func Prove(ctx context.Context, a *app.App, mailbox string, grant *account.Grant) (withheld int, err error) {
+func Prove(ctx context.Context, a *app.App, grant *account.Grant) (withheld int, err error) {
 	client := *a.Gmail
 	client.View = draft.Metadata // the content would only be thrown away
-	session := client.Open(mailbox, grant, nil)
-	defer session.Close()
-	page, err := session.Page(ctx, "")
+	page, err := client.Open(grant, gmail.OpenGate{}).Page(ctx, "")
 	if fault.Is(err, fault.ScopeMissing) && grant.Terms().DraftsOnly() {
 		err = fault.From(err).WithFix("Source %s refuses a token that has only gmail.drafts.readonly. "+
 			"Set DRAFTSNAP_SOURCE=rest, or sign in with gmail.readonly: {login}", a.Scope.Source)
