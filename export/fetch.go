@@ -138,7 +138,7 @@ func (m *mailbox) fetch(ctx context.Context, need needed) (int, error) {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(callsAtOnce)
 	get := func(id string) error {
-		row, err := m.session.Get(ctx, id)
+		row, err := m.session.GetListed(ctx, id)
 		if gone, ok := errors.AsType[*gmail.GoneError](err); ok {
 			if gone.Fate == draft.Unknown {
 				notFound.Add(1)

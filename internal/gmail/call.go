@@ -29,6 +29,7 @@ type request struct {
 // call sends r until it succeeds or cannot.
 func (s *Session) call(ctx context.Context, r request) error {
 	var tokenErr error // has had its own retries
+	var last *refusal
 	err := retry.Do(ctx, func() error {
 		// A token that Google refuses is replaced once.
 		for refused := ""; ; {
@@ -42,6 +43,8 @@ func (s *Session) call(ctx context.Context, r request) error {
 			if !isRefusal {
 				return err
 			}
+			no.repeated = last != nil && last.text == no.text
+			last = no
 			if !no.unauthenticated() || refused != "" {
 				return s.explain(r, no, access)
 			}
@@ -111,5 +114,11 @@ func (s *Session) explain(r request, no *refusal, access string) error {
 	text := hideTerms(fault.Quote(no.text, access, s.client.Query), s.client.Query)
 	failure := fault.New(code, "%s: %s", r.name, fault.Refusal(no.status, text))
 	failure.RetryAfter = no.retryAfter
+	if code == fault.Rejected && s.client.Query == "" {
+		return failure.WithFix("No query is set, so Google refuses the call itself. Upgrade draftsnap, or change DRAFTSNAP_SOURCE to the other source.")
+	}
+	if s.tokens.Delegated() {
+		return failure.ForDelegated()
+	}
 	return failure
 }

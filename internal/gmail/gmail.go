@@ -19,6 +19,8 @@ type Client struct {
 // Tokens gives a mailbox's access token: a new one, if it last gave refused.
 type Tokens interface {
 	Token(ctx context.Context, refused string) (string, error)
+	// Delegated reports whether the tokens come by domain-wide delegation.
+	Delegated() bool
 }
 
 // Gate decides when a mailbox may call, and when it may read on in a long reply.
@@ -80,6 +82,7 @@ type GoneError struct{ Fate draft.Fate }
 func (*GoneError) Error() string { return "the draft is gone" }
 
 // Get asks for one draft by its id. If it is gone, the error is a *GoneError.
+// In the metadata view it asks for no content.
 func (s *Session) Get(ctx context.Context, id string) (draft.Row, error) {
 	if s.client.Source == draft.REST {
 		return s.get(ctx, id, nil)

@@ -21,6 +21,8 @@ type refusal struct {
 	text string
 	// reasons are Google's names for the error.
 	reasons string
+	// repeated is set if the try before was refused in the same words.
+	repeated bool
 	// retryAfter is how long Google asked to be left alone, or 0.
 	retryAfter time.Duration
 }
@@ -70,6 +72,10 @@ const (
 	mcpVersionRefused     = -32022
 )
 
+// preconditionFailed is said now and then of any account, and on every call of
+// one that has no mailbox.
+const preconditionFailed = "precondition check failed"
+
 // causes tell refusals apart by their lower-cased words. The first match wins.
 var causes = []struct {
 	code    fault.Code
@@ -85,7 +91,7 @@ var causes = []struct {
 	{fault.AdminBlocked, []string{"administrator has blocked", "domainpolicy"}},
 	{fault.NoMailbox, []string{"mail service not enabled"}},
 	{fault.PermissionDenied, []string{"does not have permission"}},
-	{fault.Unavailable, []string{"precondition check failed", "backend error", "backenderror", "internal error", "currently unavailable"}},
+	{fault.Unavailable, []string{preconditionFailed, "backend error", "backenderror", "internal error", "currently unavailable"}},
 }
 
 // knownCause returns the first cause that text has a phrase of, if any.
@@ -106,6 +112,8 @@ func knownCause(text string) (code fault.Code, phrase string) {
 func (r *refusal) classify(source draft.Source, resumed bool) fault.Code {
 	cause, _ := knownCause(r.text + " " + r.reasons)
 	switch {
+	case r.repeated && !resumed && r.says(preconditionFailed):
+		return fault.NoMailbox
 	case cause != "":
 		return cause
 	case r.is(mcpHeaderRefused, mcpVersionRefused, jsonrpcInvalidRequest, jsonrpcUnknownMethod):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ import (
 type fixedToken struct{}
 
 func (fixedToken) Token(context.Context, string) (string, error) { return "token", nil }
+func (fixedToken) Delegated() bool                               { return false }
 
 // The simulator and the client come from one reading of MCP. The official SDK
 // is another.
@@ -40,6 +42,22 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 				return nil, page{}, nil
 			}
 			return nil, page{}, errors.New("The caller does not have permission")
+		})
+	type getInput struct {
+		DraftID       string `json:"draftId"`
+		MessageFormat string `json:"messageFormat"`
+	}
+	type labelled struct {
+		ID       string   `json:"id"`
+		LabelIDs []string `json:"labelIds"`
+		To       []string `json:"toRecipients"`
+	}
+	mcp.AddTool(server, &mcp.Tool{Name: "get_draft"},
+		func(_ context.Context, _ *mcp.CallToolRequest, in getInput) (*mcp.CallToolResult, labelled, error) {
+			if in.DraftID != "s:1" {
+				return nil, labelled{}, errors.New("Requested entity was not found")
+			}
+			return nil, labelled{in.DraftID, []string{"DRAFT"}, []string{in.MessageFormat}}, nil
 		})
 
 	for _, asJSON := range []bool{true, false} {
@@ -63,7 +81,15 @@ func TestAgainstTheOfficialSDK(t *testing.T) {
 		if _, err := session.Page(t.Context(), "other"); !fault.Is(err, fault.PermissionDenied) || !strings.Contains(err.Error(), "The caller") {
 			t.Errorf("JSON %v: refusal %v", asJSON, err)
 		}
-		if gate.calls != 3 {
+		row, err := session.Get(t.Context(), "s:1")
+		if err != nil || !slices.Equal(row.To, []string{"METADATA_ONLY"}) {
+			t.Errorf("JSON %v: draft %+v, %v", asJSON, row, err)
+		}
+		_, err = session.Get(t.Context(), "other")
+		if _, gone := errors.AsType[*GoneError](err); !gone {
+			t.Errorf("JSON %v: missing draft %v", asJSON, err)
+		}
+		if gate.calls != 5 {
 			t.Errorf("JSON %v: %d calls", asJSON, gate.calls)
 		}
 	}

@@ -36,6 +36,7 @@ func TestGooglesErrors(t *testing.T) {
 		{sim.ListDrafts, sim.ToolError(200, "Resource has been exhausted (e.g. check quota)."), "rate_limited", "exhausted", 8, true},
 		{sim.ListDrafts, rpc(200, `"result":{"content":[{"text":"Quota exceeded, `+sim.Canary+`"}]}`), "rate_limited", "quota exceeded", 8, true},
 		{sim.ListDrafts, rpc(200, `"result":{"structuredContent":{},"content":[{"text":"Internal error encountered."}]}`), "bad_reply", "text", 1, true},
+		{sim.ListDrafts, sim.ToolError(200, "Precondition check failed."), "no_mailbox", "Precondition", 2, false},
 		{sim.ListDrafts, sim.ToolError(503, "Overloaded"), "unavailable", "Overloaded", 5, true},
 		{sim.ListDrafts, sim.JSON(502, "<html>"+sim.Canary), "unavailable", "HTTP 502", 5, true},
 		{sim.ListDrafts, sim.JSON(200, "<html>"+sim.Canary), "unavailable", "not JSON", 5, true},
@@ -44,7 +45,8 @@ func TestGooglesErrors(t *testing.T) {
 
 		{sim.DraftsList, sim.APIError(403, "domainPolicy", "The domain administrators have disabled Gmail apps."), "admin_blocked", "disabled", 1, false},
 		{sim.DraftsList, sim.APIError(400, "failedPrecondition", "Mail service not enabled"), "no_mailbox", "not enabled", 1, false},
-		{sim.DraftsList, sim.APIError(400, "failedPrecondition", "Precondition check failed."), "unavailable", "Precondition", 5, true},
+		{sim.DraftsList, sim.APIError(400, "failedPrecondition", "Precondition check failed."), "no_mailbox", "Precondition", 2, false},
+		{sim.DraftsGet, sim.APIError(400, "failedPrecondition", "Precondition check failed."), "unavailable", "Precondition", 5, true},
 		{sim.DraftsList, sim.APIError(403, "userRateLimitExceeded", "Slow down"), "rate_limited", "Slow down", 8, true},
 		{sim.DraftsList, sim.JSON(200, `{"messages":[]}`), "bad_reply", "keys", 1, true},
 		{sim.DraftsGet, sim.APIError(500, "backendError", "Backend Error"), "unavailable", "Backend", 5, true},
@@ -89,6 +91,42 @@ func TestGooglesErrors(t *testing.T) {
 				w.Inject(nil)
 				time.Sleep(time.Minute)
 				equal(t, "status when a person continues", w.resume(r.Run).Status, "complete")
+			})
+		})
+	}
+}
+
+func TestPreconditionThatFailsOnceIsRetried(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *world) {
+		m := w.AddMailbox(ana, sim.Generate(1, 1)...)
+		w.failOn(sim.ListDrafts, ana, sim.Answer(sim.ToolError(http.StatusOK, "Precondition check failed.")), 1)
+		w.whole(w.complete().Run, m)
+	})
+}
+
+func TestFixFitsTheSourceAndTheAccount(t *testing.T) {
+	for _, test := range []struct {
+		source         string
+		op             sim.Op
+		answer         sim.Reply
+		code, fix, not string
+	}{
+		{"mcp", sim.ListDrafts, sim.ToolError(401, "Invalid credentials"), "permission_denied", "DRAFTSNAP_DELEGATE", "login"},
+		{"rest", sim.DraftsList, sim.APIError(401, "authError", "Invalid credentials"), "permission_denied", "DRAFTSNAP_DELEGATE", "login"},
+		{"mcp", sim.ListDrafts, sim.ToolError(403, "insufficient authentication scopes"), "scope_missing", "Delegation", "login"},
+		{"mcp", sim.Token, sim.OAuthError(403, "access_denied", "Requested client not authorized."), "delegation_missing", "Delegation", "login"},
+		{"mcp", sim.ListDrafts, sim.ToolError(200, "Invalid argument"), "rejected", "Upgrade", "DRAFTSNAP_QUERY"},
+		{"rest", sim.DraftsList, sim.JSON(200, `{"nextPageToken":"A"}`), "paging_loop", "DRAFTSNAP_QUERY", "=rest"},
+	} {
+		t.Run(test.source+" "+test.code, func(t *testing.T) {
+			scenario(t, func(t *testing.T, w *world) {
+				user := w.workspace(1, 1)[0].Address
+				w.settings.Source, w.settings.Users = test.source, "Ana Roe <"+user+">"
+				w.failOn(test.op, user, sim.Answer(test.answer))
+				fix := w.failure(w.post(""), user, test.code).Fix
+				if !strings.Contains(fix, test.fix) || strings.Contains(fix, test.not) {
+					t.Errorf("the fix is %q", fix)
+				}
 			})
 		})
 	}

@@ -28,6 +28,17 @@ func TestDraftThatEndsBetweenListAndGetIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestRepliesWithoutLabelsDoNotEmptyAMailbox(t *testing.T) {
+	scenario(t, func(_ *testing.T, w *world) {
+		w.settings.Source = "rest"
+		m := w.AddMailbox(ana, sim.Generate(1, 3)...)
+		w.failOn(sim.DraftsGet, ana, func(rw http.ResponseWriter, r *http.Request, serve func() sim.Reply) {
+			sim.Answer(sim.JSON(http.StatusOK, strings.Replace(string(serve().Body), "labelIds", "other", 1)))(rw, r, nil)
+		})
+		w.whole(w.complete().Run, m)
+	})
+}
+
 func TestProtobufSpellingLosesNothing(t *testing.T) {
 	respell := strings.NewReplacer("nextPageToken", "next_page_token", "Recipients", "_recipients", "threadId", "thread_id")
 	scenario(t, func(_ *testing.T, w *world) {
