@@ -1,6 +1,9 @@
-// Package deploy holds the tests of deploy.sh and of the upload to Cloud Functions.
+// Package deploy tests deploy.sh, the Terraform module and the release.
 //
-// The script runs against a stateful stand-in for gcloud. The real gcloud then
-// checks the stand-in's assumptions offline: that it parses each command, and
-// prints each answer in the same way.
+// A plain go test runs only the quick checks. The rest run the real gcloud,
+// OpenTofu and GoReleaser against package cloud, and take minutes:
+//
+//	go test -tags deploy -timeout 40m ./test/deploy
+//
+// DRAFTSNAP_OLD_GCLOUD is the path of a gcloud from before version 549.
 package deploy

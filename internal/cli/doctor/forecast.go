@@ -136,6 +136,6 @@ func (d *Doctor) duration(l load, pageUnits int) {
 			fix("%s", fault.Explain(fault.New(fault.TooBig, ""), "", "").Fix))
 	} else if all := wait(l.pages, quota.Project); all >= d.budget() && s.Queue == "" {
 		d.Report(checkQuota.warn("the project's quota makes a run last over %v, and an attempt has %v", all, d.budget()).
-			fix("Spread the run over Cloud Tasks: ./deploy.sh --fan-out"))
+			fix("Spread the run over Cloud Tasks: ./deploy.sh --project PROJECT --fan-out"))
 	}
 }

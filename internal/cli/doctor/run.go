@@ -118,7 +118,7 @@ func (d *Doctor) judge(r *run) {
 		d.Report(d.failed(checkRun, "", fault.New(fault.TasksLost, "%s stopped with %s to go", id, left)).at(level))
 	default:
 		d.Report(checkRun.fail("%s stopped with %s to go", id, left).at(level).
-			fix("If runs lack time, raise DRAFTSNAP_BUDGET, or deploy with: ./deploy.sh --fan-out"))
+			fix("If runs lack time, raise DRAFTSNAP_BUDGET, or deploy with: ./deploy.sh --project PROJECT --fan-out"))
 	}
 }
 
