@@ -47,6 +47,8 @@ func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 	}
 	h.Pages = max(h.Pages, r.Pages)
 	switch {
+	case r.Failure.Code == fault.DailyQuota && m.Leads && r.Pages > 0:
+		h.Tried = plan.Created // it has had all that others leave of a day
 	case r.Calls == 0, r.Outcome == archive.Pending, r.Failure.Code.Shared():
 		// It was cut short for lack of calls or time, and keeps its place.
 	case r.Failure.Code != fault.TooBig:
@@ -95,9 +97,8 @@ const nearlyADay = 20 * time.Hour
 func (h *history) order(entries []archive.Entry, plan *archive.Plan, quota gmail.Quota) {
 	// A mailbox that goes last spends all that is left of the day's calls. If
 	// runs come more often than daily, the later ones need them.
-	frequent := slices.ContainsFunc(h.runs, func(earlier *archive.Summary) bool {
-		return !earlier.Plan.Narrowed && plan.Created.Sub(earlier.Plan.Created) < nearlyADay
-	})
+	lastRun := h.lastWholeRun()
+	frequent := plan.Created.Sub(lastRun) < nearlyADay
 	for i := range entries {
 		e := &entries[i]
 		e.History = h.mailboxes[e.Mailbox]
@@ -110,4 +111,15 @@ func (h *history) order(entries []archive.Entry, plan *archive.Plan, quota gmail
 			cmp.Compare(b.Pages, a.Pages),
 		)
 	})
+	entries[0].Leads = gmail.QuotaDay(lastRun) != gmail.QuotaDay(plan.Created)
+}
+
+// lastWholeRun returns when all mailboxes were last planned, or the zero time.
+func (h *history) lastWholeRun() time.Time {
+	for _, run := range h.runs {
+		if !run.Plan.Narrowed {
+			return run.Plan.Created
+		}
+	}
+	return time.Time{}
 }

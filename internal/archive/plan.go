@@ -75,6 +75,8 @@ type Entry struct {
 	Secret string `json:"secret,omitempty"`
 	// Skipped is the reason not to export the mailbox.
 	Skipped string `json:"skipped,omitempty"`
+	// Leads is set for the first mailbox of the first run of Google's day.
+	Leads bool `json:"leads,omitzero"`
 	// Deferred is set for a mailbox that is too big, and is left out of this run.
 	Deferred bool `json:"deferred,omitzero"`
 	History

@@ -194,3 +194,30 @@ func TestForgetLeavesNoDraftOfTheMailbox(t *testing.T) {
 		t.Errorf("tombstones %v, want only one, through %s", tombstones, last)
 	}
 }
+
+func TestShortRetentionExcusesNoLaterRun(t *testing.T) {
+	dir := t.TempDir()
+	a := archive.New(folder.New(dir))
+	entries := []archive.Entry{{Mailbox: "ana@example.com"}}
+	var runs []archive.RunID
+	for _, run := range []struct{ age, retentionDays int }{{40, 7}, {39, 0}, {20, 0}, {1, 0}} {
+		p := &archive.Plan{Run: archive.NewRunID(time.Now().AddDate(0, 0, -run.age), 1), RetentionDays: run.retentionDays}
+		succeed(t, a.CreatePlan(t.Context(), p, entries))
+		b, r := archive.NewBatches(entries)[0], &archive.Receipt{Mailbox: entries[0].Mailbox}
+		succeed(t, a.Commit(t.Context(), archive.NewRowSet(r.Mailbox, p.Scope).Snapshot(p.Run), r))
+		b.Mailboxes[0].Take(r)
+		succeed(t, a.Record(t.Context(), p.Run, b))
+		entries[0].Last = r.Ref(p.Run)
+		runs = append(runs, p.Run)
+	}
+	s := &keptStore{dir: dir}
+	for _, name := range s.names(t, string(runs[2])) {
+		succeed(t, os.Remove(filepath.Join(dir, name)))
+	}
+	// The rule of 7 days ended before it could have reached its own run, too.
+	succeed(t, os.Remove(filepath.Join(dir, archive.SnapshotName(runs[0], "ana@example.com"))))
+	problems := s.verdict(t, "").Problems
+	if len(problems) != 2 || problems[0].Kind != archive.Missing || problems[1].Kind != archive.Missing {
+		t.Errorf("got %v, want a snapshot and a run missing", problems)
+	}
+}

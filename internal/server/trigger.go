@@ -66,7 +66,7 @@ func readBody(r io.Reader) (export.Trigger, error) {
 	}
 	request.Trigger.Run = *request.Run
 	if *request.Run == "" {
-		return export.Trigger{}, errors.New("run is empty; leave it out to start a new run")
+		return export.Trigger{}, errors.New(`"" is not a run id; leave run out to start a new one`)
 	}
 	return request.Trigger, nil
 }

@@ -60,6 +60,9 @@ type Mailbox struct {
 	DayDates bool
 	// Cursor pages by position in the order of saving, and not by offset.
 	Cursor bool
+	// ShortPages, if not 0, is how many drafts a REST page holds. Google may
+	// give fewer than were asked for.
+	ShortPages int
 
 	OrgUnit                        string
 	Suspended, Archived, NoLicence bool

@@ -58,7 +58,7 @@ func (g *Google) draftsList(c *Call) Reply {
 	}
 	query := c.Request.URL.Query()
 	size, _ := strconv.Atoi(query.Get("maxResults"))
-	c.Listing = c.access.mailbox.page(query.Get("q"), query.Get("pageToken"), restPageSize(size))
+	c.Listing = c.access.mailbox.page(query.Get("q"), query.Get("pageToken"), cmp.Or(c.access.mailbox.ShortPages, restPageSize(size)))
 	if c.Listing == nil {
 		return APIError(http.StatusBadRequest, "invalidArgument", "Invalid pageToken")
 	}

@@ -1,7 +1,6 @@
 package simtest
 
 import (
-	"os"
 	"os/exec"
 	"testing"
 )
@@ -11,7 +10,7 @@ import (
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
 	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CI") == "true" {
+	if err != nil && inCI() {
 		tb.Fatal(err)
 	} else if err != nil {
 		tb.Skip(err)

@@ -7,15 +7,15 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 )
 
-var seeds = flag.Uint64("seeds", 300, "how many seeds the fault campaign runs")
+var seeds = flag.Uint64("seeds", simtest.Rounds(8, 300), "how many seeds the fault campaign runs")
 
 // faults can befall a call to any service.
 var faults = []sim.Fault{
@@ -37,17 +37,16 @@ var gmailFaults = []sim.Fault{
 	sim.Answer(sim.JSON(http.StatusUnauthorized, "")),
 }
 
-// campaign is one seed's storm, and the record of what Gmail served in it.
+// campaign is one seed's storms, and the record of what Gmail did in them.
 type campaign struct {
 	*world
-	mailboxes map[string]*sim.Mailbox
+	mailboxes []*subject
 
-	mu      sync.Mutex
-	random  *rand.Rand
-	rate    float64
-	editing map[string]bool
-	passes  map[string]map[int]map[int]*sim.Listing // by mailbox, pass and offset
-	edits   map[string][]sim.Draft                  // by draft id, in order
+	mu     sync.Mutex
+	random *rand.Rand
+	rate   float64
+	// tokenFaults are when a call for a token was made to fail.
+	tokenFaults []time.Time
 }
 
 func TestFaultCampaign(t *testing.T) {
@@ -55,10 +54,14 @@ func TestFaultCampaign(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			scenario(t, func(_ *testing.T, w *world) {
 				c := newCampaign(w, seed)
-				for range 2 { // the second run builds on whatever the first left
+				for range 3 { // each run builds on whatever those before it left
 					c.check(c.storm())
-					time.Sleep(day)
+					time.Sleep(day / 2)
+					c.badNight()
+					time.Sleep(day / 2)
 				}
+				c.check(c.storm())
+				c.checkFeeds(c.fate)
 			})
 		})
 	}
@@ -66,10 +69,8 @@ func TestFaultCampaign(t *testing.T) {
 
 func newCampaign(w *world, seed uint64) *campaign {
 	random := rand.New(rand.NewPCG(seed, 7))
-	c := &campaign{
-		world: w, random: random, mailboxes: map[string]*sim.Mailbox{}, editing: map[string]bool{},
-		passes: map[string]map[int]map[int]*sim.Listing{}, edits: map[string][]sim.Draft{},
-	}
+	c := &campaign{world: w, random: random}
+	w.settings.Watch = watchedDomain
 	most := 160
 	if seed&1 != 0 {
 		w.settings.Source, most = "rest", 30
@@ -90,12 +91,17 @@ func newCampaign(w *world, seed uint64) *campaign {
 	users = append(users, w.AddMailbox(ana, sim.Generate(seed+100, random.IntN(most))...), w.AddMailbox(bo))
 	users[1].Archived = true // so that her own token is used
 	for _, m := range users {
-		m.Wire, m.Leaky = sim.Wire(random.IntN(4)), true
-		c.mailboxes[m.Address], c.editing[m.Address], c.passes[m.Address] = m, random.IntN(3) == 0, map[int]map[int]*sim.Listing{}
+		m.Wire, m.Leaky, m.Cursor = sim.Wire(random.IntN(4)), true, random.IntN(2) == 0
+		m.ShortPages = 7 // so that rest pages too
+		c.mailboxes = append(c.mailboxes, newSubject(m, random.IntN(2) == 0))
 	}
 	w.Observe = c.observe
 	w.Inject(c.fault)
 	return c
+}
+
+func (c *campaign) subject(address string) *subject {
+	return c.mailboxes[slices.IndexFunc(c.mailboxes, func(s *subject) bool { return s.Address == address })]
 }
 
 func (c *campaign) fault(call *sim.Call) sim.Fault {
@@ -105,27 +111,55 @@ func (c *campaign) fault(call *sim.Call) sim.Fault {
 		return nil
 	}
 	choice := faults
-	if call.Op == sim.ListDrafts || call.Op == sim.DraftsList || call.Op == sim.DraftsGet {
+	switch call.Op {
+	case sim.Token, sim.SignJWT:
+		c.tokenFaults = append(c.tokenFaults, time.Now())
+	case sim.DraftsGet, sim.GetDraft:
+		life := c.subject(call.Mailbox).life(askedFor(call))
+		life.failedGets = append(life.failedGets, time.Now())
+		fallthrough
+	case sim.ListDrafts, sim.DraftsList:
 		choice = slices.Concat(faults, gmailFaults)
 	}
 	return choice[c.random.IntN(len(choice))]
 }
 
+// observe notes what was served, and edits a mailbox after each of its pages.
 func (c *campaign) observe(call *sim.Call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l := call.Listing
-	if l == nil {
-		return
+	switch {
+	case call.Op == sim.DraftsGet, call.Op == sim.GetDraft:
+		life := c.subject(call.Mailbox).life(askedFor(call))
+		life.gets = append(life.gets, time.Now())
+	case call.Listing != nil:
+		s := c.subject(call.Mailbox)
+		s.served(call.Listing)
+		if s.busy {
+			s.edit(c.random)
+		}
 	}
-	if l.Offset == 0 {
-		c.passes[call.Mailbox][l.Pass] = map[int]*sim.Listing{}
+}
+
+// badNight edits every mailbox. It may then start a run, perhaps of only one
+// mailbox, that meets many faults and that nobody continues.
+func (c *campaign) badNight() {
+	c.mu.Lock()
+	for _, s := range c.mailboxes {
+		for range c.random.IntN(4) {
+			s.edit(c.random)
+		}
 	}
-	c.passes[call.Mailbox][l.Pass][l.Offset] = l
-	if c.editing[call.Mailbox] {
-		d := mutate(c.random, c.mailboxes[call.Mailbox])
-		c.edits[d.ID] = append(c.edits[d.ID], d)
+	c.rate = 0.5 * c.random.Float64()
+	kind := c.random.IntN(3)
+	c.mu.Unlock()
+	switch kind {
+	case 0:
+		c.post("")
+	case 1:
+		c.post(`{"mailboxes":["` + ana + `"]}`)
 	}
+	c.drain(nil, "")
 }
 
 // storm delivers one firing twice at once and again, under faults. Then the
@@ -156,28 +190,40 @@ func (c *campaign) storm() (run string) {
 	return c.complete(trigger...).Run
 }
 
-// check compares each snapshot with what Gmail served.
+// check compares each snapshot of a finished run with what Gmail served.
 func (c *campaign) check(run string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	snapshots := c.snapshots(run)
+	snapshots, receipts := c.snapshots(run), c.receipts(run)
 	equal(c.t, "snapshots", len(snapshots), len(c.mailboxes))
-	for address, m := range c.mailboxes {
-		if !c.editing[address] {
-			equal(c.t, address, snapshots[address], c.rows(address, m.Drafts()))
+	for _, s := range c.mailboxes {
+		if !s.busy {
+			equal(c.t, s.Address, snapshots[s.Address], c.rows(s.Address, s.Drafts()))
 			continue
 		}
-		served := func(pass map[int]*sim.Listing) bool { return c.explains(pass, address, snapshots[address]) }
-		if !slices.ContainsFunc(slices.Collect(maps.Values(c.passes[address])), served) {
-			c.t.Errorf("the snapshot of %s is not what any whole pass was served", address)
+		r := receipts[s.Address]
+		stored := c.parseRows(snapshots[s.Address])
+		var last map[string]storedRow
+		if r.Previous.Run != "" {
+			last = c.parseRows(c.snapshots(r.Previous.Run)[s.Address])
 		}
-		clear(c.passes[address])
+		explains := func(pass map[int]*sim.Listing) bool { return c.explains(s, pass, r, last, stored) }
+		if !slices.ContainsFunc(slices.Collect(maps.Values(s.passes)), explains) {
+			c.t.Errorf("the snapshot of %s is not what any whole pass was served", s.Address)
+		}
+		clear(s.passes)
+		for id := range last {
+			_, kept := stored[id]
+			if !kept && !s.life(id).endedBy(r.Finished) && !c.lookFailed(s.life(id), r) {
+				c.t.Errorf("%s lost the living draft %s", s.Address, id)
+			}
+		}
 	}
 }
 
-// explains reports whether snapshot is what a whole pass listed. On REST, a
-// draft may also be as it was saved or deleted after it was listed.
-func (c *campaign) explains(pass map[int]*sim.Listing, address, snapshot string) bool {
+// explains reports whether a snapshot is what a whole pass listed, as later
+// gets corrected that.
+func (c *campaign) explains(s *subject, pass map[int]*sim.Listing, r receipt, last, stored map[string]storedRow) bool {
 	listed := map[string]sim.Draft{}
 	for offset, more := 0, true; more; more = offset != 0 {
 		page := pass[offset]
@@ -189,20 +235,41 @@ func (c *campaign) explains(pass map[int]*sim.Listing, address, snapshot string)
 		}
 		offset = page.Next
 	}
-	var drafts []sim.Draft
-	for id, d := range listed {
-		if c.settings.Source == "rest" {
-			edits := c.edits[id]
-			later := edits[1+slices.IndexFunc(edits, func(e sim.Draft) bool { return e.MessageID == d.MessageID }):]
-			for _, edit := range later {
-				if edit.MessageID == "" && !strings.Contains(snapshot, `"`+id+`"`) || edit.MessageID != "" && strings.Contains(snapshot, edit.MessageID) {
-					d = edit
-				}
-			}
-		}
-		if d.MessageID != "" {
-			drafts = append(drafts, d)
+	onREST := c.settings.Source == "rest"
+	for id := range listed {
+		_, kept := stored[id]
+		if !kept && (!onREST || !s.life(id).endedBy(r.Finished)) {
+			return false
 		}
 	}
-	return snapshot == c.rows(address, drafts)
+	for id, row := range stored {
+		life := s.life(id)
+		d, wasListed := listed[id]
+		is := func(version sim.Draft) bool { return row.line == c.rows(s.Address, []sim.Draft{version}) }
+		if wasListed && is(d) {
+			continue
+		}
+		// Otherwise it must come from a get, made while it was still a draft.
+		earlier, wasStored := last[id]
+		isAsGot := func(version sim.Draft) bool {
+			if !onREST && c.settings.View != "full" { // which gives neither id
+				version.ThreadID, version.MessageID = earlier.ThreadID, earlier.MessageID
+			}
+			return is(version)
+		}
+		asked := wasListed && onREST || !wasListed && wasStored
+		if !asked || !slices.ContainsFunc(life.versions, isAsGot) || !life.gotAlive(r.Started, onREST) {
+			return false
+		}
+	}
+	return true
 }
+
+// lookFailed reports whether the second look had no way to learn of a draft.
+func (c *campaign) lookFailed(life *life, r receipt) bool {
+	during := func(t time.Time) bool { return !t.Before(r.Started) && !t.After(r.Finished) }
+	tokenDied := c.TokenLife < time.Hour && slices.ContainsFunc(c.tokenFaults, during)
+	return r.Looks == 50 || tokenDied || slices.ContainsFunc(life.failedGets, during)
+}
+
+func (c *campaign) fate(mailbox, id string) string { return c.subject(mailbox).life(id).fate }

@@ -191,6 +191,7 @@ func TestRevokedTokenSaysHowToSignInAgain(t *testing.T) {
 		}
 		equal(t, "failure lines", w.logged(line.Event), []logLine{line})
 		line.Message, line.Event, line.Status, line.counts = "The run is incomplete.", "run_finished", "incomplete", r.counts
+		line.changes = r.changes
 		equal(t, "summary lines", w.logged(line.Event), []logLine{line})
 	})
 }

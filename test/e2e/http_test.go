@@ -104,6 +104,8 @@ func TestMissingBucketSpendsNoQuota(t *testing.T) {
 		w.AddMailbox(ana)
 		w.settings.Store, w.Storage = "gs://misspelt", w.GCS.HTTPHandler()
 		contains(t, w.failure(w.post("", firing(time.Now())...), "", "store_failed").Message, "gs://misspelt")
-		equal(t, "calls", w.TakeStats().Calls, map[sim.Op]int{sim.ObjectGet: 1, sim.SecretList: 1, sim.ObjectList: 1})
+		calls := w.TakeStats().Calls
+		delete(calls, sim.SecretList) // which races the listing that fails
+		equal(t, "calls", calls, map[sim.Op]int{sim.ObjectGet: 1, sim.ObjectList: 1})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 )
 
 // useQueue turns on fan-out. That needs a daily cap too large for one attempt.
@@ -55,6 +56,7 @@ func (w *world) end() logLine {
 }
 
 func TestFanOutHoldsTheProjectsQuota(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.useQueue()
 		w.settings.Store = t.TempDir()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,13 +12,14 @@ import (
 // bare adds mailboxes of so many pages. Their drafts are withheld, which pages
 // the same and is quick.
 func (w *world) bare(name string, n, pages int) {
-	drafts := make([]sim.Draft, 50*(pages-1)+1)
-	for i := range drafts {
-		drafts[i].Withheld = "SPAM"
-	}
+	drafts := barePages(pages)
 	for i := range n {
 		w.AddMailbox(fmt.Sprintf("%s%03d@example.com", name, i), drafts...)
 	}
+}
+
+func barePages(pages int) []sim.Draft {
+	return slices.Repeat([]sim.Draft{{Withheld: "SPAM"}}, 50*(pages-1)+1)
 }
 
 // nights runs a nightly export, and returns each night's reply and who was ever exported.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 )
 
 // units exports m, checks the snapshot, and returns the quota that it cost.
@@ -140,6 +141,7 @@ func TestRESTSlowsDownForTooManyConcurrentRequests(t *testing.T) {
 }
 
 func TestRESTKeepsWhatWasPaidFor(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		drafts := 50_000
 		if w.settings.Source = "rest"; raceDetector || testing.Short() {

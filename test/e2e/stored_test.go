@@ -69,7 +69,9 @@ type receipt struct {
 	Mailbox, Outcome, Source, View, Query, SHA256, Identity, Code, Reason string
 	Drafts, Pages, Calls, Units                                           int
 	Withheld                                                              map[string]int
-	Finished                                                              time.Time
+	Started, Finished                                                     time.Time
+	Previous                                                              struct{ Run string }
+	Looks                                                                 int
 }
 
 // receipts returns the latest receipt of each mailbox in a run.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 )
 
 func TestExactRowsAndNoWastedCall(t *testing.T) {
@@ -29,7 +30,7 @@ func TestExactRowsAndNoWastedCall(t *testing.T) {
 				equal(t, "receipt", got, receipt{
 					Mailbox: ana, Outcome: "exported", Source: "mcp", View: "metadata", Identity: "verified",
 					SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(w.snapshots(r.Run)[ana]))),
-					Drafts: drafts, Pages: pages, Calls: pages, Units: 600 * pages, Withheld: map[string]int{}, Finished: got.Finished,
+					Drafts: drafts, Pages: pages, Calls: pages, Units: 600 * pages, Withheld: map[string]int{}, Started: got.Started, Finished: got.Finished,
 				})
 			})
 		})
@@ -186,6 +187,7 @@ func TestQueryIsSentAndNeverLogged(t *testing.T) {
 }
 
 func TestOversizedPagesAreAskedForInPieces(t *testing.T) {
+	simtest.Long(t)
 	if testing.Short() || raceDetector {
 		t.Skip("moves hundreds of megabytes")
 	}

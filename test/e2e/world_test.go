@@ -97,12 +97,15 @@ type reply struct {
 	Warning string
 	Error   string
 	counts
+	changes
 	Failures []failure
 
 	took time.Duration
 }
 
 type counts struct{ Mailboxes, Exported, Failed, Pending, Forgotten, Deleted, Skipped, Drafts, Withheld int }
+
+type changes struct{ Added, Changed, Gone, Seen, Matched int }
 
 type failure struct {
 	Mailbox, Code, Message, Fix string
@@ -193,7 +196,10 @@ func (w *world) failOn(op sim.Op, mailbox string, fault sim.Fault, numbers ...in
 type logLine struct {
 	Severity, Message, Event, Run, Status, Mailbox, Code, Fix, Error string
 	Trace                                                            string `json:"logging.googleapis.com/trace"`
+	Draft, Term                                                      string
+	Count                                                            int
 	counts
+	changes
 }
 
 // logged returns the log lines of one event.

@@ -4,6 +4,7 @@ package process
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -15,11 +16,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 	"example.com/draftsnap/test/rig"
 )
 
-var kills = flag.Int("kills", 200, "how many times the function is killed")
+var kills = flag.Uint64("kills", simtest.Rounds(10, 200), "how many times the function is killed")
 
 // fuse runs an action some way into Google's next calls.
 type fuse struct {
@@ -40,29 +44,74 @@ func (f *fuse) observe(*sim.Call) {
 
 func TestKilledAtRandomMoments(t *testing.T) {
 	s, random, f := newSite(t, 12, 120), rand.New(rand.NewPCG(1, 2)), new(fuse)
-	s.env, s.Observe = append(s.env, "DRAFTSNAP_CONCURRENCY=3"), f.observe
-	runs := 0
-	for killed, at := 0, time.Now().Add(-time.Hour); killed < *kills && !t.Failed(); {
+	s.env = append(s.env, "DRAFTSNAP_CONCURRENCY=3", "DRAFTSNAP_WATCH=rival.test")
+	s.Observe = f.observe
+	at := time.Now().Add(-time.Hour)
+	var runs, killed uint64
+	var logs string
+	var want map[string][]event
+	for (killed < *kills || runs < 2) && !t.Failed() {
 		instance := s.start(programs.Function)
 		// A moment is a call to Google, and up to 3 ms more.
 		wait := time.Duration(random.IntN(3000)) * time.Microsecond
-		f.light(1+random.IntN(30), func() { time.AfterFunc(wait, func() { _ = instance.Process.Kill() }) })
+		f.light(1+random.IntN(40), func() { time.AfterFunc(wait, func() { _ = instance.Process.Kill() }) })
 		status, reply := instance.Post(t.Context(), "", firing(at))
 		instance.Kill()
+		logs += instance.Output.String()
 		if status == 0 {
 			killed++
 			s.whole(at.UTC().Format("20060102T150405Z") + "-*")
 			continue
 		}
-		s.finished(s.parse(reply))
-		runs, at = runs+1, at.Add(time.Second)
+		r := s.parse(reply)
+		s.finished(r)
+		if runs > 0 {
+			s.told(r.Run, want, logs)
+		}
+		runs++
+		at = at.Add(time.Second)
+		logs = ""
+		want = s.edit(random, fmt.Sprint("z-", runs))
 	}
-	if t.Logf("%d kills in %d runs", *kills, runs); runs == 0 {
-		t.Error("no run ever finished")
+	t.Logf("%d kills in %d runs", killed, runs)
+}
+
+type event struct{ Change, ID, Fate string }
+
+// edit sends a draft in some mailboxes, and writes one to a rival in others. It
+// returns the feeds that the next run must have, by file name.
+func (s *site) edit(random *rand.Rand, newID string) map[string][]event {
+	feeds := map[string][]event{}
+	for _, m := range s.mailboxes {
+		name := m.Address + ".ndjson"
+		if len(m.Drafts()) > 0 && random.IntN(2) == 0 {
+			id := m.Drafts()[0].ID
+			m.Send(id)
+			feeds[name] = append(feeds[name], event{"gone", id, "sent"})
+		} else if random.IntN(2) == 0 {
+			m.Save(sim.Draft{ID: newID, To: []string{"someone@rival.test"}})
+			feeds[name] = append(feeds[name], event{"added", newID, ""})
+		}
+	}
+	return feeds
+}
+
+// told checks a run's feeds, and that each added draft's match is in the logs.
+func (s *site) told(run string, want map[string][]event, logs string) {
+	s.t.Helper()
+	if diff := cmp.Diff(want, lines[event](s, "changes/*/run="+run+"/*")); diff != "" {
+		s.t.Errorf("feeds (-want +got):\n%s", diff)
+	}
+	for name, events := range want {
+		match := fmt.Sprintf(`"mailbox":%q,"draft":%q`, strings.TrimSuffix(name, ".ndjson"), events[0].ID)
+		if strings.Contains(logs, match) != (events[0].Change == "added") {
+			s.t.Errorf("%s: %v, and the logs are:\n%s", name, events, logs)
+		}
 	}
 }
 
 func TestThreeInstancesAndAnUnrulyQueue(t *testing.T) {
+	simtest.Long(t)
 	s, f := newSite(t, 5000, 3), new(fuse)
 	s.env = append(s.env, "DRAFTSNAP_QUEUE="+sim.Queue, "DRAFTSNAP_URL=https://function.example.com", "DRAFTSNAP_INVOKER="+sim.Invoker, "DRAFTSNAP_WORKERS=3")
 	s.Observe = f.observe

@@ -100,7 +100,7 @@ func TestFunctionLinksNoSimulatorOrCLI(t *testing.T) {
 	if err != nil || !strings.Contains(string(out), "functions-framework-go/functions") {
 		t.Fatal(err, string(out))
 	}
-	for _, unwanted := range []string{"draftsnap/internal/sim", "draftsnap/internal/cli/report", "draftsnap/cmd", "kong", "progressbar", "fake-gcs-server"} {
+	for _, unwanted := range []string{"draftsnap/internal/sim", "draftsnap/internal/cli", "draftsnap/cmd", "kong", "progressbar", "fake-gcs-server"} {
 		if strings.Contains(string(out), unwanted) {
 			t.Errorf("the function links %s", unwanted)
 		}

@@ -19,9 +19,10 @@ import (
 // Programs are the paths of the built programs.
 type Programs struct{ Function, CLI string }
 
-// Build compiles the function and the CLI into dir.
+// Build compiles the function and the CLI into dir, with the tag that a
+// deployment uses.
 func Build(ctx context.Context, dir string) (Programs, error) {
-	build := exec.CommandContext(ctx, "go", "build", "-o", dir, "example.com/draftsnap/test/function", "example.com/draftsnap/cmd/draftsnap")
+	build := exec.CommandContext(ctx, "go", "build", "-tags=disable_grpc_modules", "-o", dir, "example.com/draftsnap/test/function", "example.com/draftsnap/cmd/draftsnap")
 	if out, err := build.CombinedOutput(); err != nil {
 		return Programs{}, fmt.Errorf("go build: %w\n%s", err, out)
 	}

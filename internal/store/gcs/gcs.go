@@ -83,7 +83,15 @@ func (b *Store) Read(ctx context.Context, name string, offset, length int64) (da
 		}
 		defer r.Close()
 		data, err = io.ReadAll(r)
-		return err
+		if err != nil {
+			return err
+		}
+		// What a proxy sent or cut short must not pass for a damaged object.
+		whole := int64(len(data)) == length || offset+int64(len(data)) >= r.Attrs.Size
+		if r.Attrs.Generation <= 0 || !whole {
+			return fault.New(fault.Unavailable, "reading gs://%s: the reply is not the object", b.bucket.BucketName())
+		}
+		return nil
 	})
 	if fault.HasStatus(err, http.StatusRequestedRangeNotSatisfiable) {
 		return nil, nil

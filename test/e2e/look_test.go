@@ -1,0 +1,225 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/draftsnap/internal/sim"
+)
+
+// onBothSources runs a scenario on mcp and on rest. get is the source's call for one draft.
+func onBothSources(t *testing.T, test func(t *testing.T, w *world, get sim.Op)) {
+	t.Helper()
+	for source, get := range map[string]sim.Op{"mcp": sim.GetDraft, "rest": sim.DraftsGet} {
+		t.Run(source, func(t *testing.T) {
+			scenario(t, func(t *testing.T, w *world) {
+				w.settings.Source = source
+				test(t, w, get)
+			})
+		})
+	}
+}
+
+// lettered returns drafts with these ids.
+func lettered(ids string) (drafts []sim.Draft) {
+	for id := range strings.SplitSeq(ids, "") {
+		drafts = append(drafts, sim.Draft{ID: id, ThreadID: "t" + id, MessageID: "m" + id, Subject: sim.Canary, Body: sim.Canary})
+	}
+	return drafts
+}
+
+func isListing(c *sim.Call) bool { return c.Op == sim.ListDrafts || c.Op == sim.DraftsList }
+
+func TestDraftThatPagingSkipsIsKept(t *testing.T) {
+	onBothSources(t, func(t *testing.T, w *world, get sim.Op) {
+		m := w.AddMailbox(ana, sim.Generate(1, 60)...)
+		m.ShortPages = 50
+		w.complete()
+		first := m.Drafts()[0]
+		want := w.rows(ana, m.Drafts())
+		w.Observe = func(c *sim.Call) {
+			if isListing(c) {
+				m.Remove(first.ID) // which moves the 51st draft onto the page that was served
+			}
+		}
+		w.TakeStats()
+		r := w.complete()
+		equal(t, "snapshot", w.snapshots(r.Run)[ana], want)
+		equal(t, "changes", r.changes, changes{})
+		stats, got := w.TakeStats(), w.receipts(r.Run)[ana]
+		equal(t, "gets", stats.Calls[get], 1)
+		equal(t, "calls, units and looks in the receipt", []int{got.Calls, got.Units, got.Looks}, []int{3, stats.Units, 1})
+	})
+}
+
+func TestGmailSaysWhatBecameOfADraft(t *testing.T) {
+	onBothSources(t, func(t *testing.T, w *world, _ sim.Op) {
+		m := w.AddMailbox(ana, lettered("abcd")...)
+		w.complete()
+		m.Send("a")
+		m.Trash("b")
+		m.Remove("c")
+		r := w.complete()
+		w.whole(r.Run, m)
+		equal(t, "feed", w.told(r.Run, ana), []string{"gone a sent", "gone b discarded", "gone c unknown"})
+	})
+}
+
+func TestUnchangedMailboxCostsNothingMore(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.AddMailbox(ana, sim.Generate(1, 60)...)
+		w.complete()
+		w.TakeStats()
+		w.complete()
+		equal(t, "calls", w.TakeStats().Calls, map[sim.Op]int{
+			sim.SecretList: 1, sim.SecretAccess: 1, sim.Token: 1, sim.ListDrafts: 2,
+			sim.ObjectList:   4, // runs, tombstones, and the last run's receipts and snapshots
+			sim.ObjectGet:    2, // its plan and its receipts
+			sim.ObjectCreate: 3, // the plan, the snapshot and the receipts
+		})
+	})
+}
+
+func TestManyDeletedDraftsCostFewCalls(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.AddMailbox(ana, sim.Generate(1, 5010)...)
+		w.complete()
+		m := w.AddMailbox(ana, sim.Generate(1, 10)...)
+		w.TakeStats()
+		r := w.complete()
+		w.whole(r.Run, m)
+		equal(t, "changes", r.changes, changes{Gone: 5000})
+		calls := w.TakeStats().Calls
+		equal(t, "listings and gets", []int{calls[sim.ListDrafts], calls[sim.GetDraft]}, []int{2, 50})
+	})
+}
+
+func TestListingThatIsWronglyEmptyLosesNothing(t *testing.T) {
+	onBothSources(t, func(t *testing.T, w *world, get sim.Op) {
+		m := w.AddMailbox(ana, sim.Generate(1, 70)...)
+		w.complete()
+		w.TakeStats()
+		empty := sim.Answer(sim.JSON(http.StatusOK, `{"resultSizeEstimate":0}`))
+		if get == sim.GetDraft {
+			empty = sim.Answer(sim.ToolResult(`{}`))
+		}
+		w.Inject(func(c *sim.Call) sim.Fault {
+			if isListing(c) {
+				w.Inject(nil)
+				return empty
+			}
+			return nil
+		})
+		w.whole(w.complete().Run, m)
+		equal(t, "gets", w.TakeStats().Calls[get], 0)
+	})
+}
+
+func TestGetThatAlwaysFailsCostsNoSnapshot(t *testing.T) {
+	for name, fault := range map[string]sim.Fault{
+		"stalls":      sim.Stall,
+		"fails":       sim.Answer(sim.ToolError(http.StatusInternalServerError, "Internal error encountered.")),
+		"is disabled": sim.Answer(sim.ToolError(http.StatusForbidden, "It has not been used in project 1 before or it is disabled")),
+		"has no cap":  sim.Answer(sim.ToolError(http.StatusTooManyRequests, "Daily Free Requests")),
+		"is nonsense": sim.Answer(sim.ToolResult(`{"id":7}`)),
+	} {
+		for _, budget := range []time.Duration{0, 40 * time.Second} {
+			t.Run(fmt.Sprint(name, " in ", budget), func(t *testing.T) {
+				scenario(t, func(t *testing.T, w *world) {
+					w.settings.Budget = budget
+					m := w.AddMailbox(ana, lettered("ab")...)
+					other := w.AddMailbox(bo, sim.Generate(1, 300)...)
+					w.complete()
+					m.Send("a")
+					time.Sleep(day)
+					w.failOn(sim.GetDraft, ana, fault)
+					r := w.complete()
+					w.whole(r.Run, m, other)
+					equal(t, "feed", w.told(r.Run, ana), []string{"gone a unknown"})
+				})
+			})
+		}
+	}
+}
+
+func TestLookThatIsCutShortIsTakenByTheNextAttempt(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		m := w.AddMailbox(ana, lettered("ab")...)
+		w.complete()
+		m.Send("a")
+		var shutDown func()
+		w.life, shutDown = context.WithCancel(t.Context())
+		w.failOn(sim.GetDraft, ana, func(rw http.ResponseWriter, r *http.Request, serve func() sim.Reply) {
+			shutDown()
+			sim.Stall(rw, r, serve)
+		}, 1)
+		r := w.post("")
+		equal(t, "counts", r.counts, counts{Mailboxes: 1, Pending: 1})
+		w.life = t.Context()
+		equal(t, "feed", w.told(w.resume(r.Run).Run, ana), []string{"gone a sent"})
+	})
+}
+
+func TestWhereThereIsNoLook(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*world, *sim.Mailbox)
+		want   []string
+	}{
+		"drafts are withheld": {
+			func(_ *world, m *sim.Mailbox) { m.Save(sim.Draft{ID: "a", Withheld: "CONFIDENTIAL"}) },
+			[]string{"gone a unknown"},
+		},
+		"the source changed": {
+			func(w *world, m *sim.Mailbox) {
+				m.Send("a")
+				w.settings.Source = "rest"
+			},
+			[]string{"seen b"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(t *testing.T, w *world) {
+				m := w.AddMailbox(ana, lettered("ab")...)
+				w.complete()
+				test.change(w, m)
+				run := w.complete().Run
+				equal(t, "feed", w.told(run, ana), test.want)
+				equal(t, "looks", w.receipts(run)[ana].Looks, 0)
+			})
+		})
+	}
+}
+
+func TestDraftThatNoLongerMatchesTheQueryStaysOut(t *testing.T) {
+	onBothSources(t, func(t *testing.T, w *world, _ sim.Op) {
+		w.settings.Query = "subject:offer"
+		m := w.AddMailbox(ana, sim.Draft{ID: "a", MessageID: "1", Subject: "offer"}, sim.Draft{ID: "b", MessageID: "2", Subject: "offer"})
+		w.complete()
+		m.Save(sim.Draft{ID: "a", Subject: "lunch"})
+		m.Send("b")
+		equal(t, "feed", w.told(w.complete().Run, ana), []string{"gone a unknown", "gone b sent"})
+	})
+}
+
+func TestListedDraftsThatNoGetFindsAreNoEmptyMailbox(t *testing.T) {
+	notFound := sim.Answer(sim.APIError(http.StatusNotFound, "notFound", "Requested entity was not found."))
+	scenario(t, func(t *testing.T, w *world) {
+		w.settings.Source = "rest"
+		m := w.AddMailbox(ana, sim.Generate(1, 30)...)
+		w.failOn(sim.DraftsGet, ana, notFound)
+		w.failure(w.post(""), ana, "bad_reply")
+		equal(t, "listings", w.TakeStats().Calls[sim.DraftsList], 2)
+
+		w.Inject(func(c *sim.Call) sim.Fault {
+			if c.Op == sim.DraftsGet && c.N <= 60+30 {
+				return notFound
+			}
+			return nil
+		})
+		w.whole(w.complete().Run, m)
+	})
+}
