@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -37,7 +39,7 @@ func bench(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // a temporary folder
-	programs, err := rig.Build(ctx, dir)
+	built, err := build(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -48,7 +50,7 @@ func bench(ctx context.Context) error {
 			if !chosen.MatchString(w.name + " " + string(through)) {
 				continue
 			}
-			m, err := w.measure(ctx, programs, through, dir)
+			m, err := w.measure(ctx, built, through, dir)
 			if err != nil {
 				return fmt.Errorf("%s through %s: %w", w.name, through, err)
 			}
@@ -57,6 +59,23 @@ func bench(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// programs are the paths of what is timed.
+type programs struct {
+	rig.Programs
+	consumer string // a program that uses package export
+}
+
+func build(ctx context.Context, dir string) (programs, error) {
+	built, err := rig.Build(ctx, dir)
+	if err != nil {
+		return programs{}, err
+	}
+	consumer := filepath.Join(dir, "consumer")
+	cmd := exec.CommandContext(ctx, "go", "build", "-tags=disable_grpc_modules", "-o", consumer, "./test/process/testdata/consumer")
+	cmd.Stderr = os.Stderr
+	return programs{Programs: built, consumer: consumer}, cmd.Run()
 }
 
 func seconds(d time.Duration) string {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"os/exec"
@@ -44,37 +45,39 @@ func (m *measurement) addCPU(s *os.ProcessState) { m.cpu += s.UserTime() + s.Sys
 
 // trial is one workload, set up.
 type trial struct {
-	rig.Programs
+	programs
 	google *sim.Google
 	env    []string
 }
 
-func (w *workload) measure(ctx context.Context, programs rig.Programs, through door, parent string) (m measurement, err error) {
+func (w *workload) measure(ctx context.Context, built programs, through door, parent string) (m measurement, err error) {
 	// It stays until the end: ext4 is slow to make files just after many were deleted.
 	dir, err := os.MkdirTemp(parent, "")
 	if err != nil {
 		return m, err
 	}
 	sizes := w.sizes()
-	t := &trial{Programs: programs, google: sim.New()}
+	t := &trial{programs: built, google: sim.New()}
 	env, stop, err := rig.Proxy(ctx, t.google, dir)
 	if err != nil {
 		return m, err
 	}
 	defer stop()
-	settings, err := w.populate(t.google, through, sizes, dir)
+	mailboxes, settings, err := w.populate(t.google, through, sizes, dir)
 	if err != nil {
 		return m, err
 	}
 	t.env = slices.Concat(env, settings)
 
 	run := map[door]func(context.Context) (measurement, error){
-		throughHTTP: t.http, throughCLI: t.cli, throughQueue: t.queue, throughBare: t.bare, throughStart: t.start,
+		throughHTTP: t.http, throughCLI: t.cli, throughRemote: t.cli, throughPackage: t.program,
+		throughQueue: t.queue, throughBare: t.bare, throughStart: t.start,
 	}[through]
 	if w.again {
 		if _, err := run(ctx); err != nil {
 			return m, err
 		}
+		w.edit(mailboxes)
 		t.google.TakeStats()
 	}
 	before := countObjects(ctx, dir)
@@ -82,6 +85,18 @@ func (w *workload) measure(ctx context.Context, programs rig.Programs, through d
 	m.Stats, m.floor = t.google.TakeStats(), w.floor(through, sizes)
 	m.objects = m.Calls[sim.ObjectCreate] + countObjects(ctx, dir) - before
 	return m, err
+}
+
+// edit changes a random part of the mailboxes.
+func (w *workload) edit(mailboxes []*sim.Mailbox) {
+	random := rand.New(rand.NewPCG(20, 0))
+	for _, i := range random.Perm(len(mailboxes))[:int(w.changed*float64(len(mailboxes)))] {
+		m := mailboxes[i]
+		if drafts := m.Drafts(); len(drafts) > 0 {
+			m.Send(drafts[0].ID)
+		}
+		m.Save(sim.Generate(random.Uint64(), 1)[0])
+	}
 }
 
 func countObjects(ctx context.Context, dir string) (n int) {
@@ -94,35 +109,36 @@ func countObjects(ctx context.Context, dir string) (n int) {
 }
 
 // populate fills Google with the workload, and returns the settings for it.
-func (w *workload) populate(google *sim.Google, through door, sizes []int, dir string) (settings []string, err error) {
+func (w *workload) populate(google *sim.Google, through door, sizes []int, dir string) (mailboxes []*sim.Mailbox, settings []string, err error) {
 	place, secrets := filepath.Join(dir, "store"), filepath.Join(dir, "tokens")
 	if err := os.Mkdir(secrets, 0o700); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	body := strings.Repeat("Lines of a long draft.\n", w.bodyBytes/23)
+	const line = "Lines of a long draft.\n"
+	body := strings.Repeat(line, w.bodyBytes/len(line))
+	add := google.AddUser
+	if through.inCloud() {
+		add = google.AddMailbox
+		secrets = "projects/" + sim.Project
+	}
 	for i, size := range sizes {
 		address, drafts := fmt.Sprintf("user%06d@example.com", i), sim.Generate(uint64(i), size)
 		for i := range drafts {
 			drafts[i].Body = cmp.Or(body, drafts[i].Body)
 		}
-		switch through {
-		case throughHTTP:
-			google.AddMailbox(address, drafts...)
-		case throughQueue:
-			google.AddUser(address, drafts...)
-		default:
-			err = errors.Join(err, os.WriteFile(filepath.Join(secrets, address+".json"), google.AddUser(address, drafts...).TokenFile(), 0o600))
+		m := add(address, drafts...)
+		mailboxes = append(mailboxes, m)
+		if through == throughCLI || through == throughBare {
+			err = errors.Join(err, os.WriteFile(filepath.Join(secrets, address+".json"), m.TokenFile(), 0o600))
 		}
 	}
-	if through == throughHTTP || through == throughStart {
-		if secrets = "projects/" + sim.Project; w.bucket {
-			gcs, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
-			if err != nil {
-				return nil, err
-			}
-			gcs.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "bench"})
-			google.Storage, place = gcs.HTTPHandler(), "gs://bench"
+	if through.inCloud() && w.bucket {
+		gcs, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
+		if err != nil {
+			return nil, nil, err
 		}
+		gcs.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "bench"})
+		google.Storage, place = gcs.HTTPHandler(), "gs://bench"
 	}
 	settings = append([]string{"DRAFTSNAP_STORE=" + place, "DRAFTSNAP_SECRETS=" + secrets}, w.settings...)
 	if through == throughQueue {
@@ -130,12 +146,13 @@ func (w *workload) populate(google *sim.Google, through door, sizes []int, dir s
 		settings = append(settings, "DRAFTSNAP_DELEGATE="+sim.Delegate, "DRAFTSNAP_ADMIN=user000000@example.com", "DRAFTSNAP_USERS=all",
 			"DRAFTSNAP_QUEUE="+sim.Queue, "DRAFTSNAP_URL=https://function.example.com", "DRAFTSNAP_INVOKER="+sim.Invoker)
 	}
-	if google.Latency = w.latency; w.quota {
+	google.Latency = w.latency
+	if w.quota {
 		google.Limits = sim.Standard()
 	} else {
 		settings = append(settings, "DRAFTSNAP_QUOTA=off")
 	}
-	return settings, err
+	return mailboxes, settings, err
 }
 
 // serve times work from the start of n instances of the function.
@@ -191,6 +208,10 @@ func (t *trial) queue(ctx context.Context) (measurement, error) {
 
 func (t *trial) cli(ctx context.Context) (measurement, error) {
 	return t.command(exec.CommandContext(ctx, t.CLI, "export"))
+}
+
+func (t *trial) program(ctx context.Context) (measurement, error) {
+	return t.command(exec.CommandContext(ctx, t.consumer))
 }
 
 func (t *trial) bare(ctx context.Context) (measurement, error) {

@@ -17,6 +17,11 @@ const (
 	throughHTTP door = "HTTP"
 	// throughCLI is draftsnap export on a laptop: folders for tokens and snapshots.
 	throughCLI door = "CLI"
+	// throughPackage is a Go program that uses package export, with the function's
+	// secrets and store.
+	throughPackage door = "Go package"
+	// throughRemote is draftsnap export with the function's secrets and store.
+	throughRemote door = "CLI, bucket"
 	// throughQueue is the function with delegation, on Cloud Tasks.
 	throughQueue door = "Tasks"
 	// throughBare is the CLI's requests and their decoding, and nothing else.
@@ -39,6 +44,9 @@ type workload struct {
 	settings  []string
 	// again times the second run.
 	again bool
+	// changed is the part of the mailboxes in which, before the second run, one
+	// draft is sent and one is added.
+	changed float64
 }
 
 const latency = 100 * time.Millisecond
@@ -47,22 +55,31 @@ const latency = 100 * time.Millisecond
 const getsAtOnce = 8
 
 var (
-	both = []door{throughHTTP, throughCLI}
-	rest = []string{"DRAFTSNAP_SOURCE=rest"}
-	full = []string{"DRAFTSNAP_VIEW=full"}
+	both  = []door{throughHTTP, throughCLI}
+	every = []door{throughHTTP, throughPackage, throughRemote, throughCLI}
+	rest  = []string{"DRAFTSNAP_SOURCE=rest"}
+	full  = []string{"DRAFTSNAP_VIEW=full"}
 )
 
 var workloads = []workload{
 	{name: "No work", through: []door{throughStart}, sizes: same(0, 0), bucket: true},
-	{name: "1 mailbox, 1,000 drafts", through: both, sizes: same(1, 1000), latency: latency, quota: true, bucket: true},
-	{name: "400 small mailboxes", through: both, sizes: small, latency: latency, quota: true, bucket: true},
-	{name: "400 small mailboxes, again", through: both, sizes: small, latency: latency, bucket: true, again: true},
+	{name: "1 mailbox, 1,000 drafts", through: every, sizes: same(1, 1000), latency: latency, quota: true, bucket: true},
+	{name: "400 small mailboxes, daily cap", through: every, sizes: small(400), latency: latency, quota: true, bucket: true},
+	{name: "400 small mailboxes, no cap", through: both, sizes: small(400), latency: latency, bucket: true},
+	{name: "400 small mailboxes, no cap, again", through: both, sizes: small(400), latency: latency, bucket: true, again: true},
+	{name: "173 small mailboxes, no cap, again", through: both, sizes: small(173), latency: latency, bucket: true, again: true},
+	{name: "1,000 small mailboxes, none changed", through: both, sizes: small(1000), latency: latency, bucket: true, again: true},
+	{name: "1,000 small mailboxes, a twentieth changed", through: both, sizes: small(1000), latency: latency, bucket: true, again: true, changed: 0.05},
+	{name: "REST, 1,000 small mailboxes, none changed", through: both, sizes: small(1000), latency: latency, bucket: true, settings: rest, again: true},
+	{name: "REST, 1,000 small mailboxes, a twentieth changed", through: both, sizes: small(1000), latency: latency, bucket: true, settings: rest, again: true, changed: 0.05},
 	{name: "REST, 1,000 drafts", through: both, sizes: same(1, 1000), latency: latency, bucket: true, settings: rest},
 	{name: "REST, 1,000 drafts, again", through: both, sizes: same(1, 1000), latency: latency, bucket: true, settings: rest, again: true},
-	{name: "1,000 mailboxes, 100,000 drafts", through: []door{throughBare, throughCLI, throughHTTP}, sizes: same(1000, 100)},
+	{name: "1,000 mailboxes, 100,000 drafts", through: []door{throughBare, throughCLI, throughHTTP}, sizes: same(1000, 100), bucket: true},
+	{name: "1,000 mailboxes, 100,000 drafts, again", through: both, sizes: same(1000, 100), bucket: true, again: true},
 	{name: "10,000 mailboxes, 1,000,000 drafts", through: both, sizes: same(10_000, 100)},
 	{name: "1 mailbox, 200,000 drafts", through: both, sizes: same(1, 200_000)},
 	{name: "Full view, 2 GiB in 200 mailboxes", through: both, sizes: same(200, 100), bodyBytes: 105 << 10, settings: full},
+	{name: "REST, full view, 2 GiB in 40 mailboxes", through: both, sizes: same(40, 10), bodyBytes: 5 << 20, settings: slices.Concat(rest, full)},
 	{name: "Full view, 50 drafts of 5 MiB", through: both, sizes: same(1, 50), bodyBytes: 5 << 20, settings: full},
 	{name: "10,000 users", through: []door{throughQueue}, sizes: same(10_000, 3)},
 	{name: "100,000 users", through: []door{throughQueue}, sizes: same(100_000, 3)},
@@ -73,30 +90,47 @@ func same(mailboxes, drafts int) func() []int {
 	return func() []int { return slices.Repeat([]int{drafts}, mailboxes) }
 }
 
-// small is 400 mailboxes of 0 to 250 drafts, nine in ten of them under 20.
-func small() []int {
-	random := rand.New(rand.NewPCG(400, 0))
-	sizes := make([]int, 400)
-	for i := range sizes {
-		if sizes[i] = random.IntN(20); random.IntN(10) == 0 {
-			sizes[i] = random.IntN(251)
+// small is mailboxes of 0 to 250 drafts, nine in ten of them under 20.
+func small(mailboxes int) func() []int {
+	return func() []int {
+		random := rand.New(rand.NewPCG(uint64(mailboxes), 0))
+		sizes := make([]int, mailboxes)
+		for i := range sizes {
+			sizes[i] = random.IntN(20)
+			if random.IntN(10) == 0 {
+				sizes[i] = random.IntN(251)
+			}
 		}
+		return sizes
 	}
-	return sizes
+}
+
+// inCloud reports whether the secrets, and any bucket, are Google's.
+func (d door) inCloud() bool {
+	return d == throughHTTP || d == throughPackage || d == throughRemote || d == throughStart
 }
 
 // floor is the time that latency alone takes: that of the calls for the largest
 // mailbox, and of the run's own, that cannot be made side by side.
 func (w *workload) floor(through door, sizes []int) time.Duration {
 	largest := slices.Max(append(sizes, 0))
-	calls := 1 + (largest+gmail.MCPPageSize-1)/gmail.MCPPageSize // a token, and the pages
-	if slices.Equal(w.settings, rest) {
-		if calls = 1 + (largest+gmail.RESTPageSize-1)/gmail.RESTPageSize; !w.again {
-			calls += largest / getsAtOnce
-		}
+	onREST := slices.Equal(w.settings, rest)
+	pageSize := gmail.MCPPageSize
+	if onREST {
+		pageSize = gmail.RESTPageSize
 	}
-	if through == throughHTTP {
-		calls += 6 // credentials, the list of secrets, the plan, the secret, the snapshot, the receipts
+	calls := 1 + (largest+pageSize-1)/pageSize // a token, and the pages
+	if onREST && !w.again {
+		calls += largest / getsAtOnce
+	}
+	if !through.inCloud() {
+		return time.Duration(calls) * w.latency
+	}
+	calls += 6 // credentials, the list of secrets, the plan, the secret, the snapshot, the receipts
+	if w.again {
+		calls += 2 // the last run's plan, and its receipts
+	} else {
+		calls++ // the feed
 	}
 	return time.Duration(calls) * w.latency
 }

@@ -28,8 +28,12 @@ func TestRedeliveryJoinsTheRun(t *testing.T) {
 		again := w.complete(firing(at.In(time.FixedZone("", -8*3600)))...)
 		equal(t, "run", again.Run, first.Run)
 		equal(t, "counts", again.counts, first.counts)
-		// It gets the plan and the receipts, and lists the runs, receipts, tombstones and snapshots.
-		equal(t, "calls", w.TakeStats().Calls, map[sim.Op]int{sim.ObjectGet: 2, sim.ObjectList: 4})
+		// It gets the plan and the receipts, and lists the receipts, tombstones and
+		// snapshots. Until it has the plan it also reads history: a list, and perhaps a get.
+		calls := w.TakeStats().Calls
+		if gets := calls[sim.ObjectGet]; gets > 3 || len(calls) != 2 || calls[sim.ObjectList] != 4 {
+			t.Errorf("calls: %v", calls)
+		}
 		equal(t, "store", w.objects(""), before)
 	})
 }

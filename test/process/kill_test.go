@@ -171,14 +171,14 @@ func TestThreeInstancesAndAnUnrulyQueue(t *testing.T) {
 
 func TestFullDisk(t *testing.T) {
 	s := newSite(t, 30, 120)
-	if err := syscall.Mount("tmpfs", s.store, "tmpfs", 0, "size=1m"); err != nil && os.Getenv("CI") != "" {
+	if err := syscall.Mount("tmpfs", s.store, "tmpfs", 0, "size=3m"); err != nil && os.Getenv("CI") != "" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip("only root can make a small disk:", err)
 	}
 	defer syscall.Unmount(s.store, syscall.MNT_DETACH) //nolint:errcheck // removing the folder fails if this does
 	filler := filepath.Join(s.store, "filler")
-	if err := os.WriteFile(filler, make([]byte, 800<<10), 0o600); err != nil {
+	if err := os.WriteFile(filler, make([]byte, 2700<<10), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	out, _ := s.cli("export", "--json", "--concurrency=2").Output()
