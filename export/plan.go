@@ -18,10 +18,6 @@ import (
 	"example.com/draftsnap/internal/fault"
 )
 
-// maxAge is how long a run can be continued. Later, its snapshots would no
-// longer show the day that they are filed under.
-const maxAge = 48 * time.Hour
-
 // errPlanned says that another delivery of the trigger has made the plan.
 var errPlanned = errors.New("the run has a plan")
 
@@ -162,8 +158,8 @@ func (a *attempt) readPlan(ctx context.Context) (err error) {
 // checkPlan refuses to continue a run that this attempt would not fit.
 func (a *attempt) checkPlan() error {
 	switch {
-	case time.Since(a.plan.Created) > maxAge:
-		return fmt.Errorf("%w: %s is over %.0f hours old; start a new one", ErrConflict, a.run, maxAge.Hours())
+	case time.Since(a.plan.Created) > archive.MaxRunAge:
+		return fmt.Errorf("%w: %s is over %.0f hours old; start a new one", ErrConflict, a.run, archive.MaxRunAge.Hours())
 	case a.plan.Settings != a.job.fixedSettings():
 		return fmt.Errorf("%w: %s was planned with another source, view, query or set of accounts; "+
 			"use those settings, or start a new one", ErrConflict, a.run)

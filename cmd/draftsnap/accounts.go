@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +38,7 @@ func (c *accountsCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if len(rows) == 0 {
-		fmt.Fprintln(e.stderr, "There are no mailboxes.", fault.Explain(fault.New(fault.NoMailboxes, ""), "", a.Flags).Fix)
+		term.NewOutput(e.stderr).Say("", "There are no mailboxes. "+fault.Explain(fault.New(fault.NoMailboxes, ""), "", a.Flags).Fix)
 		return nil
 	}
 	if c.JSON {
@@ -54,7 +53,7 @@ func (c *accountsCmd) Run(ctx context.Context, e *env) error {
 	for _, row := range rows {
 		table = append(table, []string{row.Mailbox, row.token()})
 	}
-	term.Table(e.stdout, "", table)
+	term.NewOutput(e.stdout).Table("", table)
 	return nil
 }
 
@@ -81,7 +80,8 @@ func listAccounts(ctx context.Context, a *app.App) ([]accountRow, error) {
 
 func (r *accountRow) token() string {
 	text := cmp.Or(r.Secret, "delegation")
-	if _, err := address.Parse(r.Mailbox); err != nil {
+	_, err := address.Parse(r.Mailbox)
+	if err != nil {
 		text += " (names no mailbox, so every run fails it)"
 	}
 	if r.Skipped != "" {

@@ -16,6 +16,7 @@ import (
 
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/draft"
 )
 
@@ -32,7 +33,7 @@ func (c *demoCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	settings := app.Settings{Store: dir}
+	settings := app.Settings{Store: dir, Watch: demoWatched}
 	if c.Full {
 		settings.View = string(draft.Full)
 	}
@@ -43,9 +44,10 @@ func (c *demoCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer function.stop()
 
-	fmt.Fprintf(e.stdout, "All data here is simulated. The real function is called over HTTP for each of %d nights,\n"+
-		"and reads a simulated Gmail on this machine.\n", demoNights)
-	tonight := time.Now().UTC().Add(-3 * time.Hour).Truncate(24 * time.Hour).Add(3 * time.Hour)
+	out := term.NewOutput(e.stdout)
+	out.Say("", fmt.Sprintf("All data here is simulated. The real function is called over HTTP for each of %d nights, "+
+		"and reads a simulated Gmail on this machine.", demoNights))
+	tonight := time.Now().UTC().Add(-demoRunTime).Truncate(day).Add(demoRunTime)
 	for night := range demoNights {
 		at := tonight.AddDate(0, 0, night+1-demoNights)
 		office.liveUntil(night, at)
@@ -53,31 +55,41 @@ func (c *demoCmd) Run(ctx context.Context, e *env) error {
 			return err
 		}
 	}
+	fmt.Fprintln(out)
+	out.Say("", "With DRAFTSNAP_WATCH="+demoWatched+" it logged this, which a deployment mails to you:")
+	for _, line := range function.matches(" --store " + dir) {
+		out.Say("  ", line)
+	}
 	// The tour has an env of its own, so that no setting of the user's reaches it.
-	return c.tour(ctx, &env{stdout: e.stdout, stderr: io.Discard, network: function.network, settings: function.settings}, dir, office.lost)
+	return c.tour(ctx, &env{stdout: e.stdout, stderr: io.Discard, network: function.network, settings: function.settings}, dir, office.lost.ID)
 }
 
 // newDemoFolder makes a folder that was not there, so that the demo never
 // deletes or mixes with anything.
 func newDemoFolder() (string, error) {
-	for n, dir := 2, "draftsnap-demo"; ; n, dir = n+1, fmt.Sprint("draftsnap-demo-", n) {
-		if err := os.Mkdir(dir, 0o700); err == nil {
+	dir := "draftsnap-demo"
+	for n := 2; ; n++ {
+		err := os.Mkdir(dir, 0o700)
+		if err == nil {
 			return dir, nil
-		} else if !errors.Is(err, fs.ErrExist) {
+		}
+		if !errors.Is(err, fs.ErrExist) {
 			return "", fmt.Errorf("%w; run the demo in a folder that you can write to", err)
 		}
+		dir = fmt.Sprint("draftsnap-demo-", n)
 	}
 }
 
 // tour runs real commands on the demo's store, and shows each as it would be typed.
 func (c *demoCmd) tour(ctx context.Context, e *env, dir, lostDraft string) error {
 	w, page := e.stdout, filepath.Join(dir, "report.html")
-	if err := e.read(ctx, func(r *reading) error { return c.printRows(ctx, r, dir) }); err != nil {
+	if err := e.read(ctx, func(r *reading) error { return c.printRow(ctx, r, dir) }); err != nil {
 		return err
 	}
 	// This grammar gives the commands their defaults, and reads no setting.
 	var commands struct {
 		Status statusCmd `cmd:""`
+		Find   findCmd   `cmd:""`
 		Diff   diffCmd   `cmd:""`
 		Report reportCmd `cmd:""`
 	}
@@ -85,7 +97,7 @@ func (c *demoCmd) tour(ctx context.Context, e *env, dir, lostDraft string) error
 	if err != nil {
 		return err
 	}
-	for _, args := range [][]string{{"status"}, {"diff"}, {"report", "--html", page}} {
+	for _, args := range [][]string{{"status"}, {"diff"}, {"find", "--to", demoWatched}, {"report", "--html", page}} {
 		fmt.Fprintf(w, "\n$ draftsnap %s --store %s\n", strings.Join(args, " "), dir)
 		command, err := parser.Parse(args)
 		if err == nil {
@@ -96,15 +108,15 @@ func (c *demoCmd) tour(ctx context.Context, e *env, dir, lostDraft string) error
 		}
 	}
 	fmt.Fprintf(w, "\nOpen %s in a browser. Then try:\n", page)
-	for _, command := range []string{"report", "diff --since 7d", "show " + lostDraft, "status latest", "verify"} {
+	for _, command := range []string{"report", "diff --since 7d", "show " + lostDraft, "find --gone --outside", "status latest", "verify"} {
 		fmt.Fprintf(w, "  draftsnap %s --store %s\n", command, dir)
 	}
 	return nil
 }
 
-// printRows shows the start of one of last night's snapshots.
-func (c *demoCmd) printRows(ctx context.Context, r *reading, dir string) error {
-	run, err := r.Latest(ctx)
+// printRow shows the start of one of last night's snapshots.
+func (c *demoCmd) printRow(ctx context.Context, r *reading, dir string) error {
+	run, err := r.reader.Latest(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -113,7 +125,8 @@ func (c *demoCmd) printRows(ctx context.Context, r *reading, dir string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(r.out, "\n$ head -3 %s\n%s", file, bytes.Join(bytes.SplitAfter(rows, []byte("\n"))[:3], nil))
+	first, _, _ := bytes.Cut(rows, []byte("\n"))
+	fmt.Fprintf(r.out, "\n$ head -1 %s\n%s\n", file, first)
 	if !c.Full {
 		fmt.Fprintln(r.out, "No subject or body is stored. To see them kept: draftsnap demo --full")
 	}

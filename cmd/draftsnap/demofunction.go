@@ -1,8 +1,8 @@
 package main
 
 import (
+	"bytes"
 	"context"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -23,6 +23,8 @@ type demoFunction struct {
 	network  app.Network
 	web      *httptest.Server
 	stop     func()
+	// log is read only between calls.
+	log bytes.Buffer
 }
 
 func startDemoFunction(ctx context.Context, google *sim.Google, settings app.Settings) (*demoFunction, error) {
@@ -34,7 +36,7 @@ func startDemoFunction(ctx context.Context, google *sim.Google, settings app.Set
 	settings.Secrets, settings.Quota = "projects/"+sim.Project, "off"
 	f := &demoFunction{settings: settings, network: app.Network{Transport: sim.Loopback(listener.Addr().String()), Credentials: sim.Credentials{}}}
 	stopGoogle := google.Serve(listener)
-	handler, err := server.New(ctx, export.Settings(f.settings), export.Network(f.network), io.Discard)
+	handler, err := server.New(ctx, export.Settings(f.settings), export.Network(f.network), &f.log)
 	if err != nil {
 		stopGoogle()
 		return nil, err
@@ -45,6 +47,22 @@ func startDemoFunction(ctx context.Context, google *sim.Google, settings app.Set
 		stopGoogle()
 	}
 	return f, nil
+}
+
+// matches returns a line for each match of the watch that the function has logged.
+func (f *demoFunction) matches(flags string) (lines []string) {
+	for line := range bytes.Lines(f.log.Bytes()) {
+		var entry struct {
+			Event   string `json:"event"`
+			Mailbox string `json:"mailbox"`
+			Draft   string `json:"draft"`
+			Term    string `json:"term"`
+		}
+		if json.Unmarshal(line, &entry) == nil && entry.Event == matchEvent {
+			lines = append(lines, describeMatch(entry.Term, entry.Draft, entry.Mailbox, flags))
+		}
+	}
+	return lines
 }
 
 // fire calls the function as Cloud Scheduler would have at a past time, which

@@ -11,7 +11,17 @@ import (
 )
 
 const (
+	day = 24 * time.Hour
+
 	demoNights = 14
+	// The office works from demoOpens to demoCloses, and the function runs at demoRunTime.
+	demoRunTime = 3 * time.Hour
+	demoOpens   = 9 * time.Hour
+	demoCloses  = 18 * time.Hour
+	// demoOutage is the first of two nights on which one token is dead.
+	demoOutage = demoNights - 5
+	// demoWatched is the domain that one draft is addressed to on the last day.
+	demoWatched = "rival.example"
 	// demoShown is the mailbox whose rows are printed.
 	demoShown = "sales@example.com"
 )
@@ -30,8 +40,8 @@ type demoOffice struct {
 	google                         *sim.Google
 	sales, finance, legal, support *sim.Mailbox
 	random                         *rand.Rand
-	// lost is the id of a draft that is discarded on the last day.
-	lost string
+	// lost is a draft that is overwritten, and on the last day discarded.
+	lost sim.Draft
 }
 
 func newDemoOffice() *demoOffice {
@@ -48,31 +58,52 @@ func newDemoOffice() *demoOffice {
 
 // liveUntil makes the edits of the day that ends with the given night's run.
 func (o *demoOffice) liveUntil(night int, at time.Time) {
-	// One token is dead for two nights.
-	o.support.Revoked = night == demoNights-5 || night == demoNights-4
+	o.support.Revoked = night == demoOutage || night == demoOutage+1
 	switch night {
 	case 0:
 		o.fill(at)
+	case demoNights - 2:
+		o.ordinaryDay(at)
+		o.lost.Body, o.lost.Date = "x", o.workingTime(at)
+		o.legal.Save(o.lost)
 	case demoNights - 1:
-		o.lastDay(at.Add(-11 * time.Hour))
+		o.lastDay(o.workingTime(at))
 	default:
-		for _, m := range []*sim.Mailbox{o.sales, o.finance, o.support} {
-			for range o.random.IntN(5) {
-				m.Save(o.draft(at.Add(-time.Duration(9*60+o.random.IntN(9*60)) * time.Minute)))
-			}
-			for range o.random.IntN(3) {
-				m.Remove(m.Drafts()[o.random.IntN(5)].ID)
-			}
+		o.ordinaryDay(at)
+	}
+}
+
+// workingTime returns a time in the working day before a run.
+func (o *demoOffice) workingTime(run time.Time) time.Time {
+	opens := run.Add(demoOpens - demoRunTime - day)
+	return opens.Add(time.Duration(o.random.Int64N(int64(demoCloses - demoOpens)))).Truncate(time.Minute)
+}
+
+// ordinaryDay has a few drafts saved, and a few sent or discarded.
+func (o *demoOffice) ordinaryDay(run time.Time) {
+	const mostSaved, mostGone = 4, 2
+	for _, m := range []*sim.Mailbox{o.sales, o.finance, o.support} {
+		for range o.random.IntN(mostSaved + 1) {
+			m.Save(o.draft(o.workingTime(run)))
+		}
+		for range o.random.IntN(mostGone + 1) {
+			end := pick(o, []func(string){m.Send, m.Send, m.Trash})
+			listed := slices.DeleteFunc(slices.Clone(m.Drafts()), func(d sim.Draft) bool { return d.Withheld != "" })
+			end(pick(o, listed).ID)
 		}
 	}
 }
 
+func pick[T any](o *demoOffice, list []T) T { return list[o.random.IntN(len(list))] }
+
 // fill gives the mailboxes their backlog. That of sales takes two pages.
 func (o *demoOffice) fill(at time.Time) {
+	const oldest, recentBias = 500 * day, 3
 	sizes := []int{54, 17, 6, 23}
 	for i, m := range []*sim.Mailbox{o.sales, o.finance, o.legal, o.support} {
 		for range sizes[i] {
-			m.Save(o.draft(at.Add(-time.Duration(math.Pow(o.random.Float64(), 3)*500*24) * time.Hour)))
+			age := time.Duration(math.Pow(o.random.Float64(), recentBias) * float64(oldest))
+			m.Save(o.draft(at.Add(-age.Truncate(time.Hour))))
 		}
 	}
 	withheld, undated, lost := o.draft(at), o.draft(time.Time{}), o.draft(at.AddDate(0, 0, -3))
@@ -82,32 +113,37 @@ func (o *demoOffice) fill(at time.Time) {
 	lost.Body = "We accept clauses 1 to 6.\nClause 7 needs a break option after two years."
 	o.finance.Save(withheld)
 	o.legal.Save(undated)
-	o.lost = o.legal.Save(lost).ID
+	o.lost = o.legal.Save(lost)
 }
 
 // lastDay has one change of each kind, for the diff that the demo shows.
 func (o *demoOffice) lastDay(at time.Time) {
-	o.legal.Remove(o.lost)
+	o.legal.Trash(o.lost.ID)
+	o.support.Send(o.support.Drafts()[0].ID)
 	edited := o.sales.Drafts()[0]
 	edited.Bcc, edited.Date = append(slices.Clone(edited.Bcc), "private@webmail.example"), at
 	o.sales.Save(edited)
-	o.sales.Save(o.draft(at))
+	leak := o.draft(at)
+	leak.To, leak.Cc, leak.Subject = []string{"pat@" + demoWatched}, nil, "Price list"
+	o.sales.Save(leak)
 	o.support.Save(o.draft(at))
 }
 
 func (o *demoOffice) draft(date time.Time) sim.Draft {
-	pick := func(list []string) string { return list[o.random.IntN(len(list))] }
+	const firstID, lastID = 10_000_000, 99_999_999
 	d := sim.Draft{
-		ID: fmt.Sprintf("r-%d", 1e7+o.random.IntN(9e7)), ThreadID: fmt.Sprintf("%08x", o.random.Uint32()),
-		Date: date, Subject: pick(demoSubjects), Body: "This draft is simulated.",
+		ID: fmt.Sprintf("r-%d", firstID+o.random.IntN(lastID-firstID)), ThreadID: fmt.Sprintf("%08x", o.random.Uint32()),
+		Date: date, Subject: pick(o, demoSubjects), Body: "This draft is simulated.",
 	}
-	switch n := o.random.IntN(10); {
-	case n < 6:
-		d.To = []string{pick(demoColleagues)}
-	case n < 8:
-		d.To = []string{pick(demoOutsiders)}
-	case n < 9:
-		d.To, d.Cc = []string{pick(demoOutsiders)}, []string{pick(demoColleagues)}
+	const toColleagues, toOutsiders, toBoth = 0.6, 0.2, 0.1 // the rest have nobody yet
+	chance := o.random.Float64()
+	switch {
+	case chance < toColleagues:
+		d.To = []string{pick(o, demoColleagues)}
+	case chance < toColleagues+toOutsiders:
+		d.To = []string{pick(o, demoOutsiders)}
+	case chance < toColleagues+toOutsiders+toBoth:
+		d.To, d.Cc = []string{pick(o, demoOutsiders)}, []string{pick(o, demoColleagues)}
 	}
 	return d
 }

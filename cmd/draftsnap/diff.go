@@ -5,149 +5,167 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
 )
 
+const orWithheld = " (or withheld by Google)"
+
 type diffCmd struct {
-	From    momentArg    `arg:"" optional:"" help:"A run id, or a UTC day such as 2027-01-31 (default: each mailbox's last snapshot but one)."`
-	To      momentArg    `arg:"" optional:"" help:"Likewise (default: now)."`
-	Since   *report.Span `placeholder:"AGE" help:"Compare with the snapshots of this long ago, such as 7d."`
-	Mailbox mailboxArg   `placeholder:"ADDRESS" help:"Compare only this mailbox."`
-	JSON    bool         `help:"Print one JSON event a line."`
+	From    momentArg   `arg:"" optional:"" help:"Tell what came after this run, time or age, or the end of this day (default: each mailbox's last step)."`
+	To      momentArg   `arg:"" optional:"" help:"Likewise, where to stop (default: now)."`
+	Filters filterFlags `embed:""`
+	JSON    bool        `help:"Print one JSON event a line."`
 }
 
 func (*diffCmd) Help() string {
-	return "A gone draft was sent or discarded; Gmail does not say which. " +
+	return "It tells every step from one snapshot to the next. Its summary names the run to give as FROM next time. " + momentHelp + "\n\n" +
 		"Exit codes: 0 with or without changes, 1 the store is damaged or has no runs, 2 bad usage or settings."
 }
 
 func (c *diffCmd) Validate() error {
 	switch {
-	case c.Since != nil && c.From.through != "":
+	case c.From.given() && c.Filters.Since.given():
 		return errors.New("give FROM or --since, but not both")
-	case c.To.through != "" && c.From.through > c.To.through:
-		return errors.New("FROM is later than TO; give the earlier one first")
+	case c.To.given() && c.Filters.Until.given():
+		return errors.New("give TO or --until, but not both")
 	}
 	return nil
+}
+
+func (c *diffCmd) filter(ctx context.Context, r *reading) (report.Filter, error) {
+	f, err := c.Filters.filter(ctx, r)
+	from, fromErr := c.From.end(ctx, r)
+	to, toErr := c.To.end(ctx, r)
+	f.Since = cmp.Or(f.Since, from)
+	f.Until = cmp.Or(f.Until, to)
+	if f.Until != "" && f.Since > f.Until {
+		return f, usageError{errors.New("FROM is later than TO; give the earlier one first")}
+	}
+	return f, cmp.Or(err, fromErr, toErr)
 }
 
 func (c *diffCmd) Run(ctx context.Context, e *env) error {
 	return e.read(ctx, func(r *reading) error {
-		if err := cmp.Or(c.From.check(ctx, r), c.To.check(ctx, r)); err != nil {
-			return err
-		}
-		window := report.Window{From: c.From.through, To: c.To.through, Mailbox: string(c.Mailbox)}
-		if c.Since != nil {
-			window.From = report.Through(time.Now().Add(-time.Duration(*c.Since)))
-		}
-		pairing, err := r.Pair(ctx, window)
+		filter, err := c.filter(ctx, r)
 		if err != nil {
 			return err
 		}
-		if c.Mailbox != "" && len(pairing.Pairs) == 0 && pairing.Damage == nil {
-			return usageError{fmt.Errorf("%s is in none of these runs; draftsnap status latest lists the mailboxes", c.Mailbox)}
-		}
-		sum := diffSummary{Pairing: pairing, changes: map[report.Change]int{}, caveats: map[string][]string{}}
-		for d, err := range r.Diffs(ctx, pairing.Pairs) {
-			if err == nil {
-				sum.add(d)
-				err = c.print(r.out, d)
+		totals := diffTotals{events: map[string]int{}, caveats: map[string][]string{}}
+		summary, err := r.reader.Diff(ctx, filter, func(d *report.Diff) error {
+			totals.add(d)
+			if c.JSON {
+				return writeLines(r.out, d.Events)
 			}
-			if err != nil {
-				return err
-			}
+			printDiff(r.out, d, len(filter.To) > 0 || filter.Outside)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		if !c.JSON {
-			sum.print(r.out)
-		} else if r.out.Flush() == nil {
-			sum.print(r.notes)
-		}
-		return failIfDamaged(sum.Damage)
+		totals.print(r.summary(c.JSON), summary)
+		return failIfDamaged(summary.Damage)
 	})
 }
 
-func (c *diffCmd) print(w io.Writer, d *report.Diff) error {
+// printDiff groups a mailbox's events by draft. Drafts that are only seen are
+// all those of a new mailbox, so they are listed only if they were chosen.
+func printDiff(out *term.Output, d *report.Diff, listSeen bool) {
+	events := slices.DeleteFunc(d.Events, func(e *archive.Event) bool { return e.Kind == draft.Seen && !listSeen })
+	if len(events) == 0 {
+		return
+	}
+	slices.SortStableFunc(events, func(a, b *archive.Event) int { return strings.Compare(a.ID, b.ID) })
 	var rows [][]string
-	for _, e := range d.Events {
-		if !c.JSON {
-			rows = append(rows, []string{string(e.Change), e.ID, describeEvent(e)})
-		} else if err := writeLine(w, e); err != nil {
-			return err
+	for i, e := range events {
+		id := e.ID
+		if i > 0 && events[i-1].ID == id {
+			id = ""
 		}
+		rows = append(rows, []string{id, report.When(e.To), report.Word(e), describeEvent(e)})
 	}
-	if len(rows) > 0 {
-		fmt.Fprintf(w, "%s, from %s to %s UTC\n", term.Text(d.Latest.Mailbox), report.When(d.From.Run), report.When(d.To.Run))
-		term.Table(w, "  ", rows)
-		fmt.Fprintln(w)
-	}
-	return nil
+	out.Say("", d.Mailbox)
+	out.Table("  ", rows)
+	fmt.Fprintln(out)
 }
 
+// fieldNames are a row's fields as people call them.
+var fieldNames = strings.NewReplacer("toRecipients", "To", "bccRecipients", "Bcc", "ccRecipients", "Cc",
+	"plaintextBody", "body", "htmlBody", "HTML body", "messageId", "saved again", "threadId", "thread")
+
 // describeEvent leads with the subject, by which a lost draft is recognised.
-func describeEvent(e *report.Event) string {
+func describeEvent(e *archive.Event) string {
 	text := "to " + report.Addressees(e.Draft)
-	if e.Change == report.Changed {
-		text = strings.Join(e.Fields, ", ")
+	switch e.Kind {
+	case draft.Changed:
+		text = fieldNames.Replace(strings.Join(e.Fields, ", "))
+	case report.Unlisted:
+		text = "the source changed, and the new one does not list it"
 	}
 	if len(e.RecipientsAdded) > 0 {
-		text += "; added " + term.Some(e.RecipientsAdded, maxListed)
+		text += "; added " + term.Some(e.RecipientsAdded, report.MaxListed)
 	}
 	if len(e.RecipientsRemoved) > 0 {
-		text += "; removed " + term.Some(e.RecipientsRemoved, maxListed)
+		text += "; removed " + term.Some(e.RecipientsRemoved, report.MaxListed)
 	}
 	if e.MayBeWithheld {
-		text += " (or withheld by Google)"
+		text += orWithheld
+	} else if e.Fate == draft.Unknown {
+		text += " (fate unknown)"
 	}
 	if e.Draft.Subject != "" {
-		text = `"` + term.Clip(e.Draft.Subject, 80) + `" ` + text
+		text = `"` + report.ShortSubject(e.Draft.Subject) + `" ` + text
 	}
 	return text
 }
 
-type diffSummary struct {
-	*report.Pairing
-	changes  map[report.Change]int
+type diffTotals struct {
+	events   map[string]int // by their report.Word
 	compared int
 	caveats  map[string][]string // mailboxes, by what is said of them
 }
 
-func (s *diffSummary) add(d *report.Diff) {
+func (t *diffTotals) add(d *report.Diff) {
 	for _, e := range d.Events {
-		s.changes[e.Change]++
+		t.events[report.Word(e)]++
 	}
-	for _, caveat := range d.Caveats() {
-		s.caveats[caveat] = append(s.caveats[caveat], d.Latest.Mailbox)
+	for _, caveat := range d.Caveats {
+		t.caveats[caveat] = append(t.caveats[caveat], d.Mailbox)
 	}
-	if d.Compared() {
-		s.compared++
-	}
-	if d.Damage != "" {
-		s.Damage = append(s.Damage, d.Damage)
+	if d.Compared {
+		t.compared++
 	}
 }
 
-func (s *diffSummary) print(w io.Writer) {
-	changes := "No changes"
-	if len(s.changes) > 0 {
-		changes = fmt.Sprintf("%s added, %s changed, %s gone",
-			term.Number(s.changes[report.Added]), term.Number(s.changes[report.Changed]), term.Number(s.changes[report.Gone]))
+func (t *diffTotals) print(out *term.Output, s *report.DiffSummary) {
+	var counts []string
+	for _, word := range []string{string(draft.Added), string(draft.Changed), string(draft.Sent), string(draft.Discarded), string(draft.Gone)} {
+		if t.events[word] > 0 {
+			counts = append(counts, term.Number(t.events[word])+" "+word)
+		}
 	}
-	fmt.Fprintf(w, "%s; %s compared.\n", changes, term.Count(s.compared, "mailbox", "mailboxes"))
-	if len(s.Dropped) > 0 {
-		s.caveats["No longer configured"] = s.Dropped
+	changes := cmp.Or(strings.Join(counts, ", "), "No changes")
+	out.Say("", fmt.Sprintf("%s; %s compared.", changes, term.Count(t.compared, "mailbox", "mailboxes")))
+	seen := t.events[string(draft.Seen)]
+	if seen > 0 {
+		out.Say("", fmt.Sprintf("First seen, with no earlier snapshot to compare: %s, which --json and find list.", term.Count(seen, "draft", "drafts")))
 	}
-	for _, caveat := range slices.Sorted(maps.Keys(s.caveats)) {
-		fmt.Fprintf(w, "%s: %s\n", term.Text(caveat), term.Text(term.Some(s.caveats[caveat], maxListed)))
+	for _, caveat := range slices.Sorted(maps.Keys(t.caveats)) {
+		out.Say("", caveat+": "+term.Some(t.caveats[caveat], report.MaxListed))
 	}
 	if s.Narrowed {
-		fmt.Fprintln(w, "No recent run is of all mailboxes, so some may be left out.")
+		out.Say("", "No run is of all mailboxes, so some may be left out.")
 	}
-	fmt.Fprintf(w, "The latest run is of %s UTC.\n", report.When(s.Latest))
+	out.Say("", "The latest run is of "+report.When(s.Latest)+" UTC.")
+	if s.Finished == "" {
+		out.Say("", "No run is finished yet, so next time start where you did now.")
+	} else {
+		out.Say("", "Next time, start from run "+string(s.Finished))
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"example.com/draftsnap/internal/cli/doctor"
@@ -39,7 +38,7 @@ func (c *doctorCmd) Run(ctx context.Context, e *env) error {
 		case c.JSON:
 			err = cmp.Or(err, writeLine(e.stdout, &f))
 		default:
-			printFinding(e.stdout, f)
+			printFinding(term.NewOutput(e.stdout), f)
 		}
 	}
 	d.Run(ctx)
@@ -55,8 +54,8 @@ func (c *doctorCmd) Run(ctx context.Context, e *env) error {
 	return nil
 }
 
-func printFinding(w io.Writer, f doctor.Finding) {
-	const layout = "%-4s  %-9s  %s\n"
+func printFinding(out *term.Output, f doctor.Finding) {
+	const layout = "%-4s  %-9s  "
 	level, text := string(f.Level), f.Message
 	if f.Level != doctor.OK {
 		level = strings.ToUpper(level)
@@ -69,8 +68,8 @@ func printFinding(w io.Writer, f doctor.Finding) {
 	if f.Code != "" {
 		text += " [" + string(f.Code) + "]"
 	}
-	fmt.Fprintf(w, layout, level, f.Check, term.Text(text))
+	out.Say(fmt.Sprintf(layout, level, f.Check), text)
 	if f.Fix != "" {
-		fmt.Fprintf(w, layout, "", "", "Fix: "+term.Text(f.Fix))
+		out.Say(fmt.Sprintf(layout, "", ""), "Fix: "+f.Fix)
 	}
 }

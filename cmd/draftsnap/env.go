@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,47 +36,61 @@ type env struct {
 
 // open wires the settings, and says which store and secrets they name.
 func (e *env) open(ctx context.Context) (*app.App, error) {
-	from := ""
+	a, from, err := e.wire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	where := " (on this machine only)"
+	if projectSecrets(a.Settings) {
+		where = ""
+	}
+	term.NewOutput(e.stderr).Say("", fmt.Sprintf("Store %s, secrets %s%s%s", a.Settings.Store, a.Settings.Secrets, where, from))
+	return a, nil
+}
+
+// wire makes the app. from says where its settings are from, if not from here.
+func (e *env) wire(ctx context.Context) (a *app.App, from string, err error) {
 	if e.project != "" {
 		if err := e.adoptFunction(ctx); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		from = "; settings of the function in " + e.function.Region
 	}
 	s := e.settings
 	s.Store = cmp.Or(s.Store, "snapshots")
-	if config, err := os.UserConfigDir(); err == nil {
+	config, err := os.UserConfigDir()
+	if err == nil {
 		s.Secrets = cmp.Or(s.Secrets, filepath.Join(config, "draftsnap"))
 	}
-	a, err := app.Open(ctx, s, e.network)
+	a, err = app.Open(ctx, s, e.network)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, "", usageError{err}
 	}
-	a.Flags = e.placeFlags()
-	where := " (on this machine only)"
-	if projectSecrets(a.Settings) {
-		where = ""
-	}
-	fmt.Fprintln(e.stderr, term.Text(fmt.Sprintf("Store %s, secrets %s%s%s", a.Settings.Store, a.Settings.Secrets, where, from)))
-	return a, nil
+	a.Flags = e.repeatFlags(placeSettings...)
+	return a, from, nil
 }
 
 func projectSecrets(s app.Settings) bool { return !filepath.IsAbs(s.Secrets) }
 
 func (e *env) adoptFunction(ctx context.Context) (err error) {
 	_, cloud := e.network.Clients()
-	if e.function, err = deployed.Find(ctx, cloud, e.project); err != nil {
+	e.function, err = deployed.Find(ctx, cloud, e.project)
+	if err != nil {
 		return err
 	}
 	e.settings, err = e.flags.over(e.function.Variables)
 	return err
 }
 
-// placeFlags are what a suggested command needs to see the same store and secrets.
-func (e *env) placeFlags() (flags string) {
-	for _, flag := range [][2]string{{"project", e.project}, {"store", e.flags["DRAFTSNAP_STORE"]}, {"secrets", e.flags["DRAFTSNAP_SECRETS"]}} {
-		if flag[1] != "" {
-			flags += " --" + flag[0] + " " + term.Word(flag[1])
+// repeatFlags returns --project and the named settings as they were given, each
+// after a space, for a command that is suggested.
+func (e *env) repeatFlags(names ...string) (flags string) {
+	if e.project != "" {
+		flags = " --project " + term.Word(e.project)
+	}
+	for _, name := range names {
+		if value, ok := e.flags["DRAFTSNAP_"+strings.ToUpper(name)]; ok {
+			flags += " --" + name + " " + term.Word(value)
 		}
 	}
 	return flags
@@ -83,10 +98,25 @@ func (e *env) placeFlags() (flags string) {
 
 // complain prints an error, with its fix if it has one.
 func (e *env) complain(err error) {
-	fmt.Fprintln(e.stderr, "draftsnap:", term.Lines(err.Error()))
-	if _, ok := errors.AsType[*fault.Error](err); ok {
-		fmt.Fprintln(e.stderr, "fix:", term.Text(fault.Explain(err, e.mailbox, e.placeFlags()).Fix))
+	out := term.NewOutput(e.stderr)
+	label := "draftsnap: "
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		out.Say("", label+line)
+		label = ""
 	}
+	if _, ok := errors.AsType[*fault.Error](err); ok {
+		out.Say("fix: ", fault.Explain(err, e.mailbox, e.repeatFlags(placeSettings...)).Fix)
+	}
+}
+
+// writeLines prints each value as a line of JSON.
+func writeLines[T any](w io.Writer, values []*T) error {
+	for _, v := range values {
+		if err := writeLine(w, v); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeLine prints v as one line of JSON. Characters that JSON allows and a

@@ -5,29 +5,19 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"time"
 
 	"github.com/schollz/progressbar/v3"
 
 	"example.com/draftsnap/export"
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
 )
 
 type exportCmd struct {
-	Mailboxes []string `arg:"" optional:"" name:"address" help:"Export only these mailboxes."`
-	Continue  runID    `name:"run" placeholder:"ID" help:"Continue this run, and try its failures again."`
-	JSON      bool     `help:"Print the function's JSON reply."`
-}
-
-// runID is a run's id as it was typed. An empty one is refused, so that an unset
-// shell variable does not start a new run.
-type runID string
-
-func (r *runID) UnmarshalText(text []byte) error {
-	id, err := archive.ParseRunID(string(text))
-	*r = runID(id)
-	return err
+	Mailboxes []string  `arg:"" optional:"" name:"address" help:"Export only these mailboxes."`
+	Continue  momentArg `name:"run" placeholder:"ID" help:"Continue this run, or latest, or the last up to a day, and try its failures again."`
+	JSON      bool      `help:"Print the function's JSON reply."`
 }
 
 func (*exportCmd) Help() string {
@@ -40,18 +30,22 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	run, err := c.Continue.run(ctx, report.NewReader(archive.New(a.Store), a.Scope.Query))
+	if err != nil {
+		return usageError{fmt.Errorf("--run: %w", err)}
+	}
 	settings := export.Settings(a.Settings)
 	settings.Queue = "" // the terminal does the work itself
 	job, err := export.Network(e.network).Open(ctx, settings)
 	if err != nil {
 		return err
 	}
-	matches := &matchPrinter{flags: a.Flags}
+	matches := &matchPrinter{flags: e.repeatFlags("store", "query")}
 	job.Log = slog.New(matches)
 	job.Flags = a.Flags
 	bar := &progress{w: e.stderr}
 	job.Progress = bar.show
-	result, err := job.Run(ctx, export.Trigger{Mailboxes: c.Mailboxes, Run: string(c.Continue)})
+	result, err := job.Run(ctx, export.Trigger{Mailboxes: c.Mailboxes, Run: string(run)})
 	bar.clear()
 	matches.print(e.stderr)
 	if err != nil {
@@ -62,7 +56,7 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 			return err
 		}
 	} else {
-		printResult(e.stdout, result, a.Flags)
+		printResult(term.NewOutput(e.stdout), result, a.Flags)
 	}
 	if result.Status != export.Complete {
 		return exitFailed
@@ -70,17 +64,21 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 	return nil
 }
 
-func printResult(w io.Writer, r *export.Result, flags string) {
-	fmt.Fprintf(w, "Run %s is %s: %s from %d of %s.\n",
-		r.Run, r.Status, term.Count(r.Drafts, "draft", "drafts"), r.Exported, term.Count(r.Mailboxes, "mailbox", "mailboxes"))
+func printResult(out *term.Output, r *export.Result, flags string) {
+	say := func(format string, args ...any) { out.Say("", fmt.Sprintf(format, args...)) }
+	say("Run %s is %s: %s from %s of %s.",
+		r.Run, r.Status, term.Count(r.Drafts, "draft", "drafts"), term.Number(r.Exported), term.Count(r.Mailboxes, "mailbox", "mailboxes"))
 	if r.Added+r.Changed+r.Gone > 0 {
-		fmt.Fprintf(w, "Since the last snapshots: %s added, %s changed, %s gone.\n", term.Number(r.Added), term.Number(r.Changed), term.Number(r.Gone))
+		say("Since the last snapshots: %s added, %s changed, %s gone.", term.Number(r.Added), term.Number(r.Changed), term.Number(r.Gone))
+	}
+	if r.Matched > 0 {
+		say("The watch has %s.", term.Count(r.Matched, "match", "matches"))
 	}
 	if r.Withheld > 0 {
-		fmt.Fprintf(w, "Google withheld %s.\n", term.Count(r.Withheld, "more draft", "more drafts"))
+		say("Google withheld %s.", term.Count(r.Withheld, "more draft", "more drafts"))
 	}
 	if r.Skipped > 0 {
-		fmt.Fprintf(w, "Skipped %s: excluded, suspended, archived or without Gmail.\n", term.Count(r.Skipped, "user", "users"))
+		say("Skipped %s: excluded, suspended, archived or without Gmail.", term.Count(r.Skipped, "user", "users"))
 	}
 	listed := 0
 	for _, f := range r.Failures {
@@ -89,13 +87,17 @@ func printResult(w io.Writer, r *export.Result, flags string) {
 			who = f.Mailbox
 			listed++
 		}
-		fmt.Fprintf(w, "\n%s failed (%s): %s\n  Fix: %s\n", term.Text(who), f.Code, term.Text(f.Message), term.Text(f.Fix))
+		fmt.Fprintln(out)
+		say("%s failed (%s): %s", who, f.Code, f.Message)
+		out.Say("  Fix: ", f.Fix)
 	}
 	if r.Failed > listed {
-		fmt.Fprintf(w, "\n%d more failed. To list them: draftsnap status %s%s\n", r.Failed-listed, r.Run, flags)
+		fmt.Fprintln(out)
+		say("%d more failed. To list them: draftsnap status %s%s", r.Failed-listed, r.Run, flags)
 	}
 	if r.Failed+r.Pending > 0 {
-		fmt.Fprintf(w, "\n%d failed and %d pending. To continue: draftsnap export --run %s%s\n", r.Failed, r.Pending, r.Run, flags)
+		fmt.Fprintln(out)
+		say("%d failed and %d pending. To continue: draftsnap export --run %s%s", r.Failed, r.Pending, r.Run, flags)
 	}
 }
 
@@ -110,12 +112,10 @@ func (p *progress) show(now export.Progress) {
 	if !p.started {
 		p.started = true
 		if now.Warning != "" {
-			fmt.Fprintln(p.w, "Warning:", now.Warning)
+			term.NewOutput(p.w).Say("Warning: ", now.Warning)
 		}
 		if term.Is(p.w) && now.Due > 0 {
-			p.bar = progressbar.NewOptions(now.Due, progressbar.OptionSetWriter(p.w), progressbar.OptionShowCount(),
-				progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false), progressbar.OptionSetRenderBlankState(true),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			p.bar = newBar(p.w, now.Due, "")
 		}
 	}
 	if p.bar != nil {

@@ -11,6 +11,13 @@ import (
 	"example.com/draftsnap/internal/cli/term"
 )
 
+// matchEvent marks a match of the watch in the job's log.
+const matchEvent = "draft_matched"
+
+func describeMatch(watched, id, mailbox, flags string) string {
+	return "Match for " + watched + ": " + showCommand(id, mailbox, flags)
+}
+
 // matchPrinter is the job's log on a terminal. It keeps the matches of the
 // watch, and drops the other lines, which the result repeats.
 type matchPrinter struct {
@@ -32,9 +39,8 @@ func (p *matchPrinter) Handle(_ context.Context, record slog.Record) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch fields["event"] {
-	case "draft_matched":
-		p.lines = append(p.lines, fmt.Sprintf("Match for %s: draftsnap show %s --mailbox %s%s",
-			fields["term"], term.Word(fields["draft"]), term.Word(fields["mailbox"]), p.flags))
+	case matchEvent:
+		p.lines = append(p.lines, describeMatch(fields["term"], fields["draft"], fields["mailbox"], p.flags))
 	case "matches_omitted":
 		p.lines = append(p.lines, fmt.Sprintf("More matches: %s. List them with draftsnap find%s", fields["count"], p.flags))
 	}
@@ -43,6 +49,6 @@ func (p *matchPrinter) Handle(_ context.Context, record slog.Record) error {
 
 func (p *matchPrinter) print(w io.Writer) {
 	for _, line := range slices.Sorted(slices.Values(p.lines)) {
-		fmt.Fprintln(w, term.Text(line))
+		term.NewOutput(w).Say("", line)
 	}
 }

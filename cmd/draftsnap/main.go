@@ -31,15 +31,19 @@ type cli struct {
 	Completion completionCmd `cmd:"" group:"Setting up" help:"Print the script that makes Tab complete commands and flags."`
 
 	Status statusCmd `cmd:"" group:"Reading snapshots" help:"Say how recent runs went, and who is missing from the latest."`
-	Diff   diffCmd   `cmd:"" group:"Reading snapshots" help:"List the drafts that were added, changed or are gone."`
-	Report reportCmd `cmd:"" group:"Reading snapshots" help:"Audit what is sitting in drafts: as text, JSON, CSV or a web page."`
-	Show   showCmd   `cmd:"" group:"Reading snapshots" help:"Tell one draft's history, and print its last saved text."`
+	Find   findCmd   `cmd:"" group:"Reading snapshots" help:"Search every draft that was ever seen."`
+	Diff   diffCmd   `cmd:"" group:"Reading snapshots" help:"List what was added, changed, sent or discarded."`
+	Report reportCmd `cmd:"" group:"Reading snapshots" help:"Sum up what is new, sent and sitting in drafts."`
+	Show   showCmd   `cmd:"" group:"Reading snapshots" help:"Tell one draft's history, and get its text back."`
 	Verify verifyCmd `cmd:"" group:"Reading snapshots" help:"Read every stored byte, and report damage."`
 	Forget forgetCmd `cmd:"" group:"Reading snapshots" help:"Delete one mailbox's snapshots."`
 
+	Help           helpCmd    `cmd:"" help:"Explain a command, and list its settings."`
+	VersionCommand versionCmd `cmd:"" name:"version" help:"Print the version."`
+
 	Project  projectArg       `group:"Settings" placeholder:"ID" help:"Take the settings from the function deployed in this project, and ignore DRAFTSNAP_* variables."`
 	Settings app.Settings     `embed:"" group:"Settings"`
-	Version  kong.VersionFlag `help:"Print the version."`
+	Version  kong.VersionFlag `hidden:"" help:"Print the version."`
 }
 
 // exitCode is an error that has been reported, and only sets the exit code.
@@ -97,6 +101,7 @@ func (e *env) execute(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	showOwnSettings(parser)
 	answerShell(parser)
 	local, err := takeVariables(parser)
 	if err != nil {
@@ -109,11 +114,15 @@ func (e *env) execute(ctx context.Context, args []string) error {
 	if err != nil {
 		return usageError{fmt.Errorf("%w; see draftsnap --help", err)}
 	}
-	if command.Command() == "demo" {
-		local = nil // not even a bad setting concerns it
+	if err := refuseOtherSettings(command); err != nil {
+		return err
 	}
-	if e.project, e.flags = string(c.Project), givenFlags(command); e.project == "" {
-		if e.settings, err = e.flags.over(local); err != nil {
+	e.project = string(c.Project)
+	e.flags = givenFlags(command)
+	usesSettings := commandSettings[command.Selected().Name] != nil
+	if usesSettings && e.project == "" {
+		e.settings, err = e.flags.over(local)
+		if err != nil {
 			return err
 		}
 	}

@@ -149,7 +149,8 @@ func addMailbox(w *world, args []string) {
 	for i := range drafts {
 		drafts[i].ID = "r-" + strconv.Itoa(i+1)
 	}
-	switch token := append(args, "folder")[2]; token {
+	token := append(args, "folder")[2]
+	switch token {
 	case "manager":
 		w.mailboxes[mailbox] = w.google.AddMailbox(mailbox, drafts...)
 	case "none":
@@ -164,16 +165,18 @@ func addMailbox(w *world, args []string) {
 
 // changeDraft adds, edits or removes a draft. Text may hold Go's escapes.
 //
-//	draft save ADDRESS ID [-to A,B] [-cc A,B] [-bcc A,B] [-subject S] [-body S] [-thread ID] [-withheld REASON] [-age 48h]
-//	draft remove ADDRESS ID
+//	draft save ADDRESS ID [-to A,B] [-cc A,B] [-bcc A,B] [-subject S] [-body S] [-html S] [-thread ID] [-withheld REASON] [-age 48h]
+//	draft remove|send|trash ADDRESS ID
 func changeDraft(w *world, args []string) {
 	m, id := w.mailbox(args[1]), args[2]
-	if args[0] == "remove" {
-		m.Remove(id)
+	endings := map[string]func(string){"remove": m.Remove, "send": m.Send, "trash": m.Trash}
+	if end, ok := endings[args[0]]; ok {
+		end(id)
 		return
 	}
 	d := sim.Draft{ID: id, ThreadID: "t-" + id}
-	if i := slices.IndexFunc(m.Drafts(), func(d sim.Draft) bool { return d.ID == id }); i >= 0 {
+	i := slices.IndexFunc(m.Drafts(), func(d sim.Draft) bool { return d.ID == id })
+	if i >= 0 {
 		d = m.Drafts()[i]
 	}
 	flags := flag.NewFlagSet("draft", flag.ContinueOnError)
@@ -187,7 +190,7 @@ func changeDraft(w *world, args []string) {
 	for name, list := range map[string]*[]string{"to": &d.To, "cc": &d.Cc, "bcc": &d.Bcc} {
 		text(name, func(s string) { *list = strings.FieldsFunc(s, func(r rune) bool { return r == ',' }) })
 	}
-	for name, field := range map[string]*string{"subject": &d.Subject, "body": &d.Body, "thread": &d.ThreadID, "withheld": &d.Withheld} {
+	for name, field := range map[string]*string{"subject": &d.Subject, "body": &d.Body, "html": &d.HTML, "thread": &d.ThreadID, "withheld": &d.Withheld} {
 		text(name, func(s string) { *field = s })
 	}
 	age := flags.Duration("age", 0, "")

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
@@ -17,37 +16,58 @@ import (
 
 // reading is what a command that answers from the store runs in.
 type reading struct {
-	*report.Reader
+	reader   *report.Reader
 	archive  *archive.Archive
 	store    string
 	internal draft.Domains
-	// out and notes are stdout and stderr, with the progress line kept off both.
-	out   *bufio.Writer
-	notes io.Writer
+	// flags are what a suggested command needs to see the same snapshots.
+	flags string
+	// out and notes are stdout and stderr, with the progress bar kept off both.
+	out, notes *term.Output
+	buffer     *bufio.Writer
 }
 
 // read opens the store for answer, and shows its progress on a terminal.
 func (e *env) read(ctx context.Context, answer func(*reading) error) error {
-	a, err := e.open(ctx)
+	a, from, err := e.wire(ctx)
 	if err != nil {
 		return err
 	}
-	meter := newReadMeter(a.Store, e.stderr)
+	term.NewOutput(e.stderr).Say("", "Store "+a.Settings.Store+from)
+	meter := &readMeter{Store: a.Store}
+	r := &reading{archive: archive.New(meter), store: a.Settings.Store, internal: a.Internal, flags: e.repeatFlags("store", "query")}
+	r.reader = report.NewReader(r.archive, a.Scope.Query)
+	meter.start(e.stderr, r.reader)
 	defer meter.stop()
-	r := &reading{archive: archive.New(meter), store: a.Settings.Store, internal: a.Internal, out: bufio.NewWriter(meter.before(e.stdout)), notes: meter.before(e.stderr)}
-	if r.Reader, err = report.Open(ctx, r.archive, a.Scope.Query); err == nil {
-		err = answer(r)
-	}
+	r.buffer = bufio.NewWriter(meter.before(e.stdout))
+	r.out = &term.Output{Writer: r.buffer, Width: term.Width(e.stdout)}
+	r.notes = &term.Output{Writer: meter.before(e.stderr), Width: term.Width(e.stderr)}
+
+	err = answer(r)
 	if errors.Is(err, report.ErrNoRuns) {
 		err = fmt.Errorf("in %s %w. Name the store with --store or --project, or make a run with draftsnap export", r.store, err)
 	}
-	return cmp.Or(r.out.Flush(), err)
+	if _, ok := errors.AsType[report.UnknownMailbox](err); ok {
+		err = usageError{err}
+	}
+	return cmp.Or(r.buffer.Flush(), err)
+}
+
+// summary returns where the words about an answer go: after it for people, and
+// to stderr when stdout is for a program.
+func (r *reading) summary(forProgram bool) *term.Output {
+	if !forProgram {
+		return r.out
+	}
+	_ = r.buffer.Flush() // read's own Flush repeats the error
+	return r.notes
 }
 
 // failIfDamaged ends a command that has answered as far as it could.
 func failIfDamaged(damage []string) error {
+	const named = 3
 	if len(damage) == 0 {
 		return nil
 	}
-	return fault.New(fault.StoreDamaged, "the answer leaves out what cannot be read: %s", term.Some(damage, 3))
+	return fault.New(fault.StoreDamaged, "the answer leaves out what cannot be read: %s", term.Some(damage, named))
 }

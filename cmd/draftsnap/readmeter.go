@@ -2,18 +2,35 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
+
+	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
 	"example.com/draftsnap/internal/store"
 )
 
-// readMeter is a store that counts its reads aloud on a terminal. A command
-// that is quick shows nothing.
+const (
+	// meterInterval is long enough that a quick command shows nothing.
+	meterInterval = 300 * time.Millisecond
+	barWidth      = 30
+	// noEnd makes a bar count without one.
+	noEnd = -1
+)
+
+func newBar(w io.Writer, end int, description string) *progressbar.ProgressBar {
+	return progressbar.NewOptions(end, progressbar.OptionSetWriter(w), progressbar.OptionSetDescription(description),
+		progressbar.OptionShowCount(), progressbar.OptionSetWidth(barWidth), progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionThrottle(meterInterval/2), progressbar.OptionClearOnFinish())
+}
+
+// readMeter is a store that shows, on a terminal, how far reading has got: a
+// count of objects, and a bar once the snapshots to read are known.
 type readMeter struct {
 	store.Store
 	reads atomic.Int64
@@ -21,30 +38,46 @@ type readMeter struct {
 	stop func()
 }
 
-func newReadMeter(s store.Store, w io.Writer) *readMeter {
-	m := &readMeter{Store: s, stop: func() {}}
-	if !term.Is(w) {
-		return m
-	}
+func (m *readMeter) start(w io.Writer, reader *report.Reader) {
 	var drawing sync.WaitGroup
 	stopped := make(chan struct{})
 	m.stop = sync.OnceFunc(func() {
 		close(stopped)
 		drawing.Wait()
 	})
-	drawing.Go(func() {
-		for line, tick := "", time.Tick(300*time.Millisecond); ; {
-			select {
-			case <-tick:
-				line = "Read " + term.Count(int(m.reads.Load()), "object", "objects")
-				fmt.Fprint(w, "\r", line)
-			case <-stopped:
-				fmt.Fprintf(w, "\r%*s\r", len(line), "")
-				return
-			}
+	if term.Is(w) {
+		drawing.Go(func() { m.draw(w, reader, stopped) })
+	}
+}
+
+// draw ignores errors: a bar that cannot be drawn must not stop the answer.
+func (m *readMeter) draw(w io.Writer, reader *report.Reader, stopped <-chan struct{}) {
+	var bar *progressbar.ProgressBar
+	var barEnd int
+	erase := func() {
+		if bar != nil {
+			_ = bar.Clear()
 		}
-	})
-	return m
+	}
+	defer erase()
+	tick := time.Tick(meterInterval)
+	for {
+		select {
+		case <-stopped:
+			return
+		case <-tick:
+		}
+		done, end := reader.Progress()
+		description := "Reading snapshots"
+		if end == 0 {
+			done, end, description = int(m.reads.Load()), noEnd, "Reading objects"
+		}
+		if end != barEnd {
+			erase()
+			bar, barEnd = newBar(w, end, description), end
+		}
+		_ = bar.Set(done)
+	}
 }
 
 func (m *readMeter) Read(ctx context.Context, name string, offset, length int64) ([]byte, error) {

@@ -2,17 +2,18 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"time"
 
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
-	"example.com/draftsnap/internal/cli/term"
 )
 
 type reportCmd struct {
-	AsOf      momentArg   `placeholder:"DATE" help:"Report as at the end of this UTC day, or at this time or run."`
+	Filters   filterFlags `embed:""`
 	OlderThan report.Span `default:"30d" placeholder:"AGE" help:"The age at which a draft is stale (default: 30d)."`
 	MaxAge    report.Span `default:"2d" placeholder:"AGE" help:"The age at which a snapshot is out of date (default: 2d)."`
 	Top       countArg    `default:"10" placeholder:"N" help:"The length of each list (default: 10)."`
@@ -22,30 +23,25 @@ type reportCmd struct {
 }
 
 func (*reportCmd) Help() string {
-	return "It reads each mailbox's latest snapshot, and says first who and what is missing. " +
+	return "It says first who and what is missing, then what changed in the last week, or since --since, and then what is in each mailbox's latest snapshot. " +
+		momentHelp + "\n\n" +
 		"Exit codes: 0 written, 1 the store is damaged or has no runs, 2 bad usage or settings."
 }
 
-func (c *reportCmd) criteria() report.Criteria {
-	criteria := report.Criteria{MaxAge: time.Duration(c.MaxAge), OlderThan: time.Duration(c.OlderThan), Top: int(c.Top)}
-	if criteria.Through = report.Through(time.Now()); c.AsOf.through != "" {
-		criteria.Through = min(criteria.Through, c.AsOf.through)
-	}
-	return criteria
-}
-
 func (c *reportCmd) Run(ctx context.Context, e *env) error {
-	criteria := c.criteria()
-	sheet := report.NewSheet()
-	if c.CSV {
-		criteria.Visit = sheet.Add
-	}
 	return e.read(ctx, func(r *reading) error {
-		if err := c.AsOf.check(ctx, r); err != nil {
+		filter, err := c.Filters.filter(ctx, r)
+		if err != nil {
 			return err
 		}
-		criteria.Internal = r.internal
-		audit, err := r.Audit(ctx, criteria)
+		now := archive.Through(time.Now())
+		filter.Until = min(cmp.Or(filter.Until, now), now)
+		criteria := report.Criteria{Filter: filter, MaxAge: time.Duration(c.MaxAge), OlderThan: time.Duration(c.OlderThan), Top: int(c.Top)}
+		sheet := report.NewSheet()
+		if c.CSV {
+			criteria.Visit = sheet.Add
+		}
+		audit, err := r.reader.Audit(ctx, criteria)
 		if err != nil {
 			return err
 		}
@@ -78,6 +74,7 @@ func writePage(r *reading, file string, audit *report.Audit) error {
 	if err := os.WriteFile(file, page.Bytes(), 0o600); err != nil {
 		return fmt.Errorf("%w; give --html a file in a folder that you can write to", err)
 	}
-	fmt.Fprintf(r.out, "%s\nWrote %s\n", audit.Coverage.Headline(), term.Text(file))
+	r.out.Say("", audit.Coverage.Headline())
+	r.out.Say("", "Wrote "+file)
 	return nil
 }

@@ -20,7 +20,8 @@ type variables map[string]string
 func takeVariables(parser *kong.Kong) (variables, error) {
 	local := variables{}
 	for _, flag := range parser.Model.Flags {
-		if name, ok := variableOf(flag); ok {
+		name, ok := variableOf(flag)
+		if ok {
 			local[name] = os.Getenv(name)
 			if err := os.Unsetenv(name); err != nil {
 				return nil, err
@@ -34,7 +35,8 @@ func takeVariables(parser *kong.Kong) (variables, error) {
 func givenFlags(command *kong.Context) variables {
 	given := variables{}
 	for _, element := range command.Path {
-		if name, ok := variableOf(element.Flag); ok {
+		name, ok := variableOf(element.Flag)
+		if ok {
 			given[name] = fmt.Sprint(element.Flag.Target)
 		}
 	}
@@ -68,7 +70,8 @@ var projectID = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
 // UnmarshalText refuses an empty id, so that an unset shell variable does not
 // turn a command on this machine's own folders.
 func (p *projectArg) UnmarshalText(text []byte) error {
-	if *p = projectArg(strings.TrimPrefix(string(text), "projects/")); !projectID.MatchString(string(*p)) {
+	*p = projectArg(strings.TrimPrefix(string(text), "projects/"))
+	if !projectID.MatchString(string(*p)) {
 		return fmt.Errorf("%q is not a project id such as my-project", text)
 	}
 	return nil

@@ -123,7 +123,8 @@ func deploy(w *world, args []string) {
 //
 //	refuse [OP STATUS TEXT]
 func refuse(w *world, args []string) {
-	if w.google.Inject(nil); len(args) == 0 {
+	w.google.Inject(nil)
+	if len(args) == 0 {
 		return
 	}
 	op, status, text := sim.Op(args[0]), w.number(args[1]), args[2]

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -16,30 +15,31 @@ import (
 	"example.com/draftsnap/internal/fault"
 )
 
-// maxListed is how many mailboxes a summary names.
-const maxListed = 10
-
 type statusCmd struct {
-	Target runArg      `arg:"" optional:"" name:"run" help:"List every mailbox of this run: an id, or latest."`
-	MaxAge report.Span `placeholder:"AGE" help:"Fail if the run is older than this, such as 26h."`
-	Limit  countArg    `default:"7" placeholder:"N" help:"How many runs to list (default: 7)."`
-	JSON   bool        `help:"Print one JSON object."`
+	Target momentArg    `arg:"" optional:"" name:"run" help:"List every mailbox of this run: an id, latest, or the last up to a day."`
+	MaxAge *report.Span `placeholder:"AGE" help:"Fail if the run is older than this, such as 26h; 0 is any age (default: judge by the schedule that the runs show)."`
+	Limit  countArg     `default:"7" placeholder:"N" help:"How many runs to list (default: 7)."`
+	JSON   bool         `help:"Print one JSON object."`
 }
 
 func (*statusCmd) Help() string {
-	return "Exit codes: 0 all is well, 1 the latest run is incomplete, too old or absent, 2 bad usage or settings."
+	return "Exit codes: 0 all is well, 1 the latest run is incomplete, overdue or absent, 2 bad usage or settings."
 }
 
 func (c *statusCmd) Run(ctx context.Context, e *env) error {
 	return e.read(ctx, func(r *reading) error {
-		run, err := c.Target.resolve(ctx, r)
+		run, err := c.Target.run(ctx, r.reader)
 		if err != nil {
 			return err
 		}
 		var s *report.Status
+		maxAge := (*time.Duration)(c.MaxAge)
 		if run == "" {
-			s, err = r.Status(ctx, int(c.Limit), time.Duration(c.MaxAge))
-		} else if s, err = r.RunStatus(ctx, run, time.Duration(c.MaxAge)); errors.Is(err, fs.ErrNotExist) {
+			s, err = r.reader.Status(ctx, int(c.Limit), maxAge)
+		} else {
+			s, err = r.reader.RunStatus(ctx, run, maxAge)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
 			return unknownRun(run)
 		}
 		if err != nil {
@@ -57,85 +57,98 @@ func (c *statusCmd) Run(ctx context.Context, e *env) error {
 	})
 }
 
-func printStatus(w io.Writer, s *report.Status, everyMailbox bool) {
+func printStatus(out *term.Output, s *report.Status, everyMailbox bool) {
 	rows := [][]string{{"RUN", "AGE", "STATUS", "EXPORTED", "DRAFTS", "NOTES"}}
 	for _, run := range s.Runs {
-		rows = append(rows, []string{string(run.ID), report.Span(time.Since(run.ID.Time())).String(), string(run.Status),
-			term.Number(run.Exported) + " of " + term.Number(run.Mailboxes), term.Number(run.Drafts), runNotes(run)})
+		age := report.Span(time.Since(run.ID.Time()))
+		exported := term.Number(run.Tally.Exported) + " of " + term.Number(run.Tally.Mailboxes)
+		rows = append(rows, []string{string(run.ID), age.String(), string(run.Status), exported, term.Number(run.Tally.Drafts), runNotes(run)})
 	}
-	term.Table(w, "", rows)
+	out.Table("", rows)
 	for _, run := range s.Runs {
-		if everyMailbox {
-			printStandings(w, run.Standings)
-		} else if run.Status == report.Incomplete && len(run.Standings) > 0 {
-			printStandings(w, run.Standings[:min(len(run.Standings), maxListed)])
-			if rest := len(run.Standings) - maxListed; rest > 0 {
-				fmt.Fprintf(w, "  and %s more, which status %s lists\n", term.Number(rest), run.ID)
+		listed := run.Results
+		if !everyMailbox {
+			if run.Status != report.Incomplete {
+				continue
 			}
+			listed = listed[:min(len(listed), report.MaxListed)]
 		}
-		printFixes(w, run.Standings)
+		printResults(out, listed)
+		if len(listed) < len(run.Results) {
+			out.Say("  ", fmt.Sprintf("and %s more, which status %s lists", term.Number(len(run.Results)-len(listed)), run.ID))
+		}
+		printFixes(out, run.Results)
 	}
 	if len(s.Alarms) > 0 {
-		fmt.Fprintln(w)
+		fmt.Fprintln(out)
 	}
 	for _, alarm := range s.Alarms {
-		fmt.Fprintln(w, term.Text(alarm))
+		out.Say("", alarm)
 	}
 }
 
 func runNotes(run *report.Run) string {
+	const longestQuery = 40
 	var notes []string
-	for _, c := range []struct {
-		n    int
-		what string
-	}{
-		{run.Failed, "failed"}, {run.Pending, "pending"}, {run.Deleted, "deleted"},
-		{run.Skipped, "skipped"}, {run.Forgotten, "forgotten"}, {run.Withheld, "withheld"},
-	} {
-		if c.n > 0 {
-			notes = append(notes, term.Number(c.n)+" "+c.what)
+	note := func(n int, what string) {
+		if n > 0 {
+			notes = append(notes, term.Number(n)+" "+what)
 		}
 	}
+	t := &run.Tally
+	note(t.Failed, "failed")
+	note(t.Pending, "pending")
+	note(t.Deleted, "deleted")
+	note(t.Skipped, "skipped")
+	note(t.Forgotten, "forgotten")
+	note(t.Withheld, "withheld")
+	note(t.Matched, "matched")
 	if run.Narrowed {
 		notes = append(notes, "chosen mailboxes only")
 	}
-	if run.Query != "" {
-		notes = append(notes, "query "+strconv.Quote(term.Clip(run.Query, 40)))
+	if run.Scope.Query != "" {
+		notes = append(notes, "query "+strconv.Quote(term.Clip(run.Scope.Query, longestQuery)))
 	}
 	return strings.Join(notes, ", ")
 }
 
-func printStandings(w io.Writer, standings []report.Standing) {
+func printResults(out *term.Output, results []report.Result) {
 	rows := [][]string{{"MAILBOX", "OUTCOME", "DRAFTS", "WHY"}}
-	for _, s := range standings {
-		drafts, why := "-", s.Reason
-		switch {
-		case s.Snapshot != nil:
-			if drafts = term.Number(s.Snapshot.Drafts); s.Snapshot.Withheld.Total() > 0 {
-				why = "Google withheld " + report.Reasons(s.Snapshot.Withheld)
-			}
-		case s.Failure != nil:
-			why = string(s.Code) + ": " + s.Message
-		case s.Outcome == archive.Pending:
-			why = "not reached yet, or cut short"
-		case s.Outcome == report.Deleted:
-			why = "exported, and the snapshot is no longer there"
+	for _, r := range results {
+		drafts := "-"
+		if r.Snapshot != nil {
+			drafts = term.Number(r.Snapshot.Drafts)
 		}
-		rows = append(rows, []string{s.Mailbox, string(s.Outcome), drafts, why})
+		rows = append(rows, []string{r.Mailbox, string(r.Outcome), drafts, explainResult(&r)})
 	}
-	if len(standings) > 0 {
-		fmt.Fprintln(w)
-		term.Table(w, "  ", rows)
+	if len(results) > 0 {
+		fmt.Fprintln(out)
+		out.Table("  ", rows)
 	}
 }
 
+func explainResult(r *report.Result) string {
+	switch {
+	case r.Snapshot != nil && r.Snapshot.Withheld.Total() > 0:
+		return "Google withheld " + report.Reasons(r.Snapshot.Withheld)
+	case r.Failure != nil:
+		return string(r.Failure.Code) + ": " + r.Failure.Message
+	case r.Outcome == archive.Pending:
+		return "not reached yet, or cut short"
+	case r.Outcome == archive.Deleted:
+		return "exported, and the snapshot is no longer there"
+	}
+	return r.Reason
+}
+
 // printFixes gives one fix for each code, however many mailboxes share it.
-func printFixes(w io.Writer, standings []report.Standing) {
+func printFixes(out *term.Output, results []report.Result) {
 	fixed := map[fault.Code]bool{}
-	for _, s := range standings {
-		if s.Failure != nil && !fixed[s.Code] {
-			fixed[s.Code] = true
-			fmt.Fprintf(w, "\nFix for %s: %s\n", term.Text(string(s.Code)), term.Text(s.Fix))
+	for _, r := range results {
+		if r.Failure != nil && !fixed[r.Failure.Code] {
+			fixed[r.Failure.Code] = true
+			fmt.Fprintln(out)
+			out.Say("", fmt.Sprintf("Fix for %s: %s", r.Failure.Code, r.Failure.Fix))
 		}
 	}
 }

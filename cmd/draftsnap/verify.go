@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"example.com/draftsnap/internal/archive"
@@ -13,8 +12,8 @@ import (
 )
 
 type verifyCmd struct {
-	Target runArg `arg:"" optional:"" name:"run" help:"Check only this run: an id, or latest."`
-	JSON   bool   `help:"Print one JSON object."`
+	Target momentArg `arg:"" optional:"" name:"run" help:"Check only this run: an id, latest, or the last up to a day."`
+	JSON   bool      `help:"Print one JSON object."`
 }
 
 func (*verifyCmd) Help() string {
@@ -24,7 +23,7 @@ func (*verifyCmd) Help() string {
 
 func (c *verifyCmd) Run(ctx context.Context, e *env) error {
 	return e.read(ctx, func(r *reading) error {
-		run, err := c.Target.resolve(ctx, r)
+		run, err := c.Target.run(ctx, r.reader)
 		if err != nil {
 			return err
 		}
@@ -36,10 +35,15 @@ func (c *verifyCmd) Run(ctx context.Context, e *env) error {
 			return err
 		case v.Runs == 0 && len(v.Problems) == 0:
 			return report.ErrNoRuns // a misspelt store must not pass
-		case c.JSON:
-			err = writeLine(r.out, v)
-		default:
-			printVerdict(r.out, v)
+		}
+		lacks, err := whatRunLacks(ctx, r, run)
+		if err != nil {
+			return err
+		}
+		if c.JSON {
+			err = writeLine(r.out, &verification{Verdict: v, Incomplete: lacks})
+		} else {
+			printVerdict(r.out, v, lacks)
 		}
 		if err == nil && len(v.Problems) > 0 {
 			return exitFailed
@@ -48,21 +52,55 @@ func (c *verifyCmd) Run(ctx context.Context, e *env) error {
 	})
 }
 
-func printVerdict(w io.Writer, v *archive.Verdict) {
+// verification is what verify found.
+type verification struct {
+	Verdict *archive.Verdict `json:",embed"`
+	// Incomplete, if not empty, says what the run lacks.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// whatRunLacks says so if a run, or else the latest, is incomplete. That is no
+// damage, but an intact run must not pass for a whole one.
+func whatRunLacks(ctx context.Context, r *reading, id archive.RunID) (lacks string, err error) {
+	if id == "" {
+		id, err = r.reader.Latest(ctx, "")
+	}
+	var status *report.Status
+	if err == nil {
+		status, err = r.reader.RunStatus(ctx, id, nil)
+	}
+	if errors.Is(err, report.ErrNoRuns) || errors.Is(err, fs.ErrNotExist) {
+		return "", nil // the verdict has the plans that are missing
+	}
+	if err != nil || status.Runs[0].Status != report.Incomplete {
+		return "", err
+	}
+	return fmt.Sprintf("%s To see why: draftsnap status %s%s", status.Alarms[0], id, r.flags), nil
+}
+
+func printVerdict(out *term.Output, v *archive.Verdict, lacks string) {
 	for _, p := range v.Problems {
-		fmt.Fprintln(w, term.Text(p.String()))
+		out.Say("", p.String())
 	}
-	found := "No problems"
-	if len(v.Problems) > 0 {
-		found = "\n" + term.Count(len(v.Problems), "problem", "problems")
+	runs := term.Count(v.Runs, "run", "runs")
+	found := "No problems in " + runs
+	switch {
+	case len(v.Problems) > 0:
+		fmt.Fprintln(out)
+		found = term.Count(len(v.Problems), "problem", "problems") + " in " + runs
+	case lacks != "":
+		found = "Intact, but incomplete: no damage in " + runs
 	}
-	fmt.Fprintf(w, "%s in %s. Sound: %s with %s (%s).\n", found, term.Count(v.Runs, "run", "runs"),
-		snapshots(v.Snapshots), term.Count(v.Drafts, "draft", "drafts"), term.Count(int(v.Bytes), "byte", "bytes"))
+	out.Say("", fmt.Sprintf("%s. Sound: %s with %s (%s).", found,
+		snapshots(v.Snapshots), term.Count(v.Drafts, "draft", "drafts"), term.Count(int(v.Bytes), "byte", "bytes")))
+	if lacks != "" {
+		out.Say("", lacks)
+	}
 	if v.Forgotten > 0 {
-		fmt.Fprintf(w, "Deleted by draftsnap forget: %s.\n", snapshots(v.Forgotten))
+		fmt.Fprintf(out, "Deleted by draftsnap forget: %s.\n", snapshots(v.Forgotten))
 	}
 	if v.Expired > 0 {
-		fmt.Fprintf(w, "Past retention and deleted: %s.\n", snapshots(v.Expired))
+		fmt.Fprintf(out, "Past retention and deleted: %s.\n", snapshots(v.Expired))
 	}
 }
 

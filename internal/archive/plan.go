@@ -23,6 +23,9 @@ const (
 	// MaxQuery is the longest query, in bytes. A receipt holds it, and must
 	// fit in an object's 8 KiB of metadata.
 	MaxQuery = 2048
+	// MaxRunAge is how long a run can be continued. Later, its snapshots would
+	// no longer show the day that they are filed under.
+	MaxRunAge = 48 * time.Hour
 
 	// firstRead is enough for the first line of nearly every plan, and all of most.
 	firstRead = 64 << 10

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/store"
 )
@@ -50,6 +52,14 @@ type Verdict struct {
 	Problems  []Problem `json:"problems"`
 }
 
+// These bound what is checked at once: runs, the snapshots that they have, and
+// the bytes of those that are being read.
+const (
+	verifyRuns      = 32
+	verifySnapshots = 8000
+	verifyBytes     = 32 << 20
+)
+
 type verifier struct {
 	archive    *Archive
 	tombstones Tombstones
@@ -57,6 +67,8 @@ type verifier struct {
 	// cited are the mailboxes whose snapshots a later plan points to, in the
 	// runs that are yet to be checked.
 	cited map[RunID][]string
+	// memory holds the bytes of the snapshots that are being checked.
+	memory *semaphore.Weighted
 
 	mu      sync.Mutex
 	verdict Verdict
@@ -80,7 +92,7 @@ func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{archive: a, tombstones: tombstones, cited: map[RunID][]string{}}
+	v := &verifier{archive: a, tombstones: tombstones, cited: map[RunID][]string{}, memory: semaphore.NewWeighted(verifyBytes)}
 	if run != "" {
 		if inv.runs[run] == nil {
 			return nil, fs.ErrNotExist
@@ -89,8 +101,8 @@ func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 			return nil, err
 		}
 	}
-	for _, id := range slices.Backward(slices.Sorted(maps.Keys(inv.runs))) {
-		if err := v.checkRun(ctx, id, inv.runs[id]); err != nil {
+	for _, group := range inv.runGroups() {
+		if err := v.checkRuns(ctx, group, inv); err != nil {
 			return nil, err
 		}
 	}
@@ -107,6 +119,21 @@ func (a *Archive) Verify(ctx context.Context, run RunID) (*Verdict, error) {
 	}
 	slices.SortFunc(v.verdict.Problems, func(a, b Problem) int { return strings.Compare(a.Object, b.Object) })
 	return &v.verdict, nil
+}
+
+// runGroups returns the runs, newest first, in groups to check at once.
+func (inv *inventory) runGroups() (groups [][]RunID) {
+	snapshots := 0
+	for _, run := range slices.Backward(slices.Sorted(maps.Keys(inv.runs))) {
+		size := len(inv.runs[run].snapshots)
+		if groups == nil || len(groups[len(groups)-1]) == verifyRuns || snapshots+size > verifySnapshots {
+			groups = append(groups, nil)
+			snapshots = 0
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], run)
+		snapshots += size
+	}
+	return groups
 }
 
 // readLaterRetention is for checking one run, which later rules may have expired.

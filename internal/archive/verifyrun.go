@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/store"
 )
@@ -20,7 +22,11 @@ type runCheck struct {
 	archive  *Archive
 	run      RunID
 	expired  bool
+	planGone bool
+	header   *Plan // nil unless the plan's first line is sound
 	plan     *Plan // nil unless all of it is sound
+	// cites has the snapshots that the plan points to.
+	cites map[RunID][]string
 	// batchOf has the mailboxes of the plan, and hasFeed those with a file in changes/.
 	batchOf map[string]int
 	hasFeed map[string]bool
@@ -32,19 +38,48 @@ type runCheck struct {
 	unrecorded     []string
 }
 
-func (v *verifier) checkRun(ctx context.Context, run RunID, objects *runObjects) error {
-	v.verdict.Runs++
-	c := &runCheck{
-		verifier: v, archive: v.archive, run: run,
-		batchOf: map[string]int{}, hasFeed: map[string]bool{}, recorded: map[string]*Receipt{},
+// checkRuns checks some runs, newest first. Only what a plan says of the runs
+// before it is taken in order.
+func (v *verifier) checkRuns(ctx context.Context, runs []RunID, inv *inventory) error {
+	v.verdict.Runs += len(runs)
+	checks := make([]*runCheck, len(runs))
+	var plans errgroup.Group
+	for i, run := range runs {
+		c := &runCheck{
+			verifier: v, archive: v.archive, run: run, cites: map[RunID][]string{},
+			batchOf: map[string]int{}, hasFeed: map[string]bool{}, recorded: map[string]*Receipt{},
+		}
+		checks[i] = c
+		plans.Go(func() error {
+			err := c.checkPlan(ctx)
+			c.planGone = errors.Is(err, fs.ErrNotExist)
+			return v.note(planName(run), err)
+		})
 	}
-	err := c.checkPlan(ctx)
-	c.expired = v.retention.expired(run)
-	if errors.Is(err, fs.ErrNotExist) && !c.expired {
-		v.report(Missing, planName(run), "is gone, and the run has other objects")
-	}
-	if err := v.note(planName(run), err); err != nil {
+	if err := plans.Wait(); err != nil {
 		return err
+	}
+	objects, ctx := errgroup.WithContext(ctx)
+	for _, c := range checks {
+		if c.header != nil {
+			v.retention.add(c.header)
+		}
+		c.expired = v.retention.expired(c.run)
+		for run, mailboxes := range c.cites {
+			v.cited[run] = append(v.cited[run], mailboxes...)
+		}
+		cited := v.cited[c.run]
+		delete(v.cited, c.run)
+		objects.Go(func() error { return c.checkObjects(ctx, inv.runs[c.run], cited) })
+	}
+	return objects.Wait()
+}
+
+// checkObjects checks all but the plan. cited are the mailboxes whose snapshots later plans point to.
+func (c *runCheck) checkObjects(ctx context.Context, objects *runObjects, cited []string) error {
+	v, run := c.verifier, c.run
+	if c.planGone && !c.expired {
+		v.report(Missing, planName(run), "is gone, and the run has other objects")
 	}
 	if err := each(ctx, objects.receipts, c.checkReceipts); err != nil {
 		return err
@@ -53,8 +88,7 @@ func (v *verifier) checkRun(ctx context.Context, run RunID, objects *runObjects)
 	for _, mailbox := range objects.feeds {
 		c.hasFeed[mailbox] = true
 	}
-	mailboxes := slices.AppendSeq(slices.Concat(objects.snapshots, objects.feeds, v.cited[run]), maps.Keys(c.recorded))
-	delete(v.cited, run)
+	mailboxes := slices.AppendSeq(slices.Concat(objects.snapshots, objects.feeds, cited), maps.Keys(c.recorded))
 	slices.Sort(mailboxes)
 	if err := each(ctx, slices.Compact(mailboxes), c.checkMailbox); err != nil {
 		return err
@@ -72,7 +106,7 @@ func (c *runCheck) checkPlan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.verifier.retention.add(p)
+	c.header = p
 	end := p.start
 	for batch, extent := range p.Batches {
 		entries, err := c.archive.entries(ctx, p, batch)
@@ -82,7 +116,7 @@ func (c *runCheck) checkPlan(ctx context.Context) error {
 		for _, e := range entries {
 			c.batchOf[e.Mailbox] = batch
 			if e.Last.Run != "" {
-				c.verifier.cited[e.Last.Run] = append(c.verifier.cited[e.Last.Run], e.Mailbox)
+				c.cites[e.Last.Run] = append(c.cites[e.Last.Run], e.Mailbox)
 			}
 		}
 		end += extent.Bytes
@@ -124,6 +158,14 @@ func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 		return nil
 	}
 	r, recorded := c.recorded[mailbox]
+	size := int64(verifyBytes / parallel) // a guess, without a receipt
+	if recorded {
+		size = min(r.Bytes, verifyBytes)
+	}
+	if err := c.verifier.memory.Acquire(ctx, size); err != nil {
+		return err
+	}
+	defer c.verifier.memory.Release(size)
 	data, err := c.archive.store.Read(ctx, name, 0, store.All)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.explainAbsence(mailbox)

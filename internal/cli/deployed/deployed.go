@@ -78,7 +78,8 @@ func Find(ctx context.Context, client *http.Client, project string) (*Function, 
 
 func newFunction(project string, f *cloudfunctions.Function) *Function {
 	found := &Function{Project: project, Region: segment(f.Name, "locations"), State: f.State, alias: f.Url}
-	if c := f.ServiceConfig; c != nil {
+	c := f.ServiceConfig
+	if c != nil {
 		found.URL, found.Account, found.Variables = c.Uri, c.ServiceAccountEmail, c.EnvironmentVariables
 		found.Timeout = time.Duration(c.TimeoutSeconds) * time.Second
 	}

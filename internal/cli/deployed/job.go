@@ -48,8 +48,10 @@ func (f *Function) Job(ctx context.Context, client *http.Client) (*Job, error) {
 	if reply.Status != nil && reply.Status.Code > 0 { // it is -1 until an attempt has ended
 		job.Outcome = code.Code(reply.Status.Code)
 	}
-	if target := reply.HttpTarget; target != nil {
-		if job.URL = target.Uri; target.OidcToken != nil {
+	target := reply.HttpTarget
+	if target != nil {
+		job.URL = target.Uri
+		if target.OidcToken != nil {
 			job.Invoker = target.OidcToken.ServiceAccountEmail
 		}
 	}

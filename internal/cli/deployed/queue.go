@@ -30,7 +30,8 @@ func ReadQueue(ctx context.Context, client *http.Client, name string) (*Queue, e
 		if err != nil {
 			return err
 		}
-		if q.State = reply.State; reply.RateLimits != nil {
+		q.State = reply.State
+		if reply.RateLimits != nil {
 			q.Dispatches = int(reply.RateLimits.MaxConcurrentDispatches)
 		}
 		return nil

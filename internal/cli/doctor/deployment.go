@@ -20,7 +20,8 @@ func (d *Doctor) redeploy(f Finding) Finding {
 }
 
 func (d *Doctor) function() {
-	switch f := d.Function; {
+	f := d.Function
+	switch {
 	case f.State == "DEPLOYING":
 		d.Report(checkFunction.warn("it is being deployed").fix("Check again in a few minutes."))
 	case f.State != "ACTIVE":

@@ -126,7 +126,7 @@ func TestSampleFavoursDomainsThenFailures(t *testing.T) {
 	}
 	entries[41].Mailbox = "41@b"
 	var got []string
-	for _, e := range sample(entries, 6, &run{mailboxes: map[string]past{"07@a": {outcome: archive.Failed}, "08@a": {outcome: archive.Failed}}}) {
+	for _, e := range sample(entries, 6, &run{mailboxes: map[string]mailboxResult{"07@a": {outcome: archive.Failed}, "08@a": {outcome: archive.Failed}}}) {
 		got = append(got, e.Mailbox)
 	}
 	if want := []string{"00@a", "41@b", "07@a", "32@a", "65@a", "99@a"}; !slices.Equal(got, want) {

@@ -131,10 +131,12 @@ func (d *Doctor) duration(l load, pageUnits int) {
 		}
 		return time.Duration((pages*pageUnits-1)/limit) * time.Minute
 	}
-	if one := wait(l.longest, quota.User); one >= d.budget() {
+	one := wait(l.longest, quota.User)
+	all := wait(l.pages, quota.Project)
+	if one >= d.budget() {
 		d.Report(checkQuota.fail("a mailbox of %s needs over %v, and an attempt has %v", term.Count(l.longest, "page", "pages"), one, d.budget()).
 			fix("%s", fault.Explain(fault.New(fault.TooBig, ""), "", "").Fix))
-	} else if all := wait(l.pages, quota.Project); all >= d.budget() && s.Queue == "" {
+	} else if all >= d.budget() && s.Queue == "" {
 		d.Report(checkQuota.warn("the project's quota makes a run last over %v, and an attempt has %v", all, d.budget()).
 			fix("Spread the run over Cloud Tasks: ./deploy.sh --project PROJECT --fan-out"))
 	}

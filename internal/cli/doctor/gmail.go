@@ -33,7 +33,8 @@ func (d *Doctor) gmail(ctx context.Context, working []token) {
 		}
 		withheld, err := signin.Prove(ctx, d.App, t.grant)
 		// A user without Gmail says nothing about the client.
-		seen[k], calls = !fault.Is(err, fault.NoMailbox), calls+1
+		seen[k] = !fault.Is(err, fault.NoMailbox)
+		calls++
 		switch {
 		case err != nil:
 			d.Report(d.failed(checkGmail, t.mailbox, err))

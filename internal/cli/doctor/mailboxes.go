@@ -15,8 +15,8 @@ import (
 	"example.com/draftsnap/internal/fault"
 )
 
-// A stored token can die by itself, so each is tried, up to a number that costs
-// $60 a month to keep. Delegated ones stand or fall together.
+// A stored token can stop working by itself, so each is tried, up to a limit.
+// Delegated ones all work or all fail.
 const (
 	maxStored    = 1000
 	maxDelegated = 20
@@ -43,7 +43,8 @@ func (d *Doctor) mailboxes(ctx context.Context) []archive.Entry {
 		d.Report(checkMailboxes.ok("%s signed in, %s delegated, %s skipped",
 			term.Number(len(stored)), term.Number(len(delegated)), term.Number(listed-len(entries))))
 	}
-	if folder, ok := d.App.Vault.(account.Folder); ok && exposed(string(folder), stored) {
+	folder, ok := d.App.Vault.(account.Folder)
+	if ok && exposed(string(folder), stored) {
 		d.Report(checkMailboxes.warn("other users of this machine can read tokens in %s", folder).fix("Make the folder private, with chmod 700."))
 	}
 	return entries
@@ -61,18 +62,20 @@ func byKind(entries []archive.Entry) (stored, delegated []archive.Entry) {
 }
 
 func exposed(folder string, stored []archive.Entry) bool {
+	const othersRead, othersEnter = 0o044, 0o011
 	allows := func(name string, bits fs.FileMode) bool {
 		info, err := os.Stat(name)
 		return err == nil && info.Mode()&bits != 0
 	}
-	readable := func(e archive.Entry) bool { return allows(filepath.Join(folder, e.Secret), 0o044) }
-	return runtime.GOOS != "windows" && allows(folder, 0o011) && slices.ContainsFunc(stored, readable)
+	readable := func(e archive.Entry) bool { return allows(filepath.Join(folder, e.Secret), othersRead) }
+	return runtime.GOOS != "windows" && allows(folder, othersEnter) && slices.ContainsFunc(stored, readable)
 }
 
 // choose returns the mailboxes whose tokens are to be tried.
 func (d *Doctor) choose(entries []archive.Entry, last *run) (chosen []archive.Entry) {
 	for _, mailbox := range d.Only {
-		if i := slices.IndexFunc(entries, func(e archive.Entry) bool { return e.Mailbox == mailbox }); i >= 0 {
+		i := slices.IndexFunc(entries, func(e archive.Entry) bool { return e.Mailbox == mailbox })
+		if i >= 0 {
 			chosen = append(chosen, entries[i])
 		} else {
 			d.Report(d.failed(checkTokens, mailbox, fault.New(fault.NoMailboxes, "it is not among the mailboxes to export")))
@@ -94,7 +97,9 @@ func sample(entries []archive.Entry, n int, last *run) (chosen []archive.Entry) 
 	taken, domains := map[string]bool{}, map[string]bool{}
 	take := func(e archive.Entry, limit int) {
 		if len(chosen) < limit && !taken[e.Mailbox] {
-			chosen, taken[e.Mailbox], domains[address.Domain(e.Mailbox)] = append(chosen, e), true, true
+			chosen = append(chosen, e)
+			taken[e.Mailbox] = true
+			domains[address.Domain(e.Mailbox)] = true
 		}
 	}
 	for _, e := range entries {
@@ -107,7 +112,8 @@ func sample(entries []archive.Entry, n int, last *run) (chosen []archive.Entry) 
 			take(e, n/2)
 		}
 	}
-	for i, rest := 1, n-len(chosen); i <= rest; i++ {
+	rest := n - len(chosen)
+	for i := 1; i <= rest; i++ {
 		take(entries[i*len(entries)/rest-1], n)
 	}
 	return chosen

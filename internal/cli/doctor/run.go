@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,11 +20,11 @@ const stalled = time.Hour
 type run struct {
 	plan      *archive.Plan
 	tally     archive.Tally
-	mailboxes map[string]past // without those that were skipped
+	mailboxes map[string]mailboxResult // without those that were skipped
 }
 
-// past is how one mailbox fared.
-type past struct {
+// mailboxResult is how one mailbox fared.
+type mailboxResult struct {
 	secret  string
 	outcome archive.Outcome
 	// pages is 0 if it was never listed. drafts is exact only if it was exported.
@@ -66,12 +67,12 @@ func readRun(ctx context.Context, a *archive.Archive, search archive.Search) (*r
 	if err != nil || plan == nil {
 		return nil, err
 	}
-	mailboxes := map[string]past{}
+	mailboxes := map[string]mailboxResult{}
 	summary, err := a.Summarize(ctx, plan, func(m *archive.Mailbox) {
 		if m.Outcome == archive.Skipped {
 			return
 		}
-		p := past{secret: m.Secret, outcome: m.Outcome, pages: max(m.Pages, m.Receipt.Pages), drafts: m.Receipt.Drafts, looks: m.Receipt.Looks}
+		p := mailboxResult{secret: m.Secret, outcome: m.Outcome, pages: max(m.Pages, m.Receipt.Pages), drafts: m.Receipt.Drafts, looks: m.Receipt.Looks}
 		if m.Outcome == archive.Exported {
 			p.pages = m.Receipt.Pages
 		}
@@ -106,6 +107,12 @@ func (d *Doctor) judge(r *run) {
 		cause := r.tally.Causes[code]
 		f := checkRun.failure(cause.First.Mailbox, cause.First.Failure).at(level)
 		f.Message = "failed in " + string(id) + ": " + f.Message
+		if code == fault.StoreDamaged && r.tally.Deleted > 0 {
+			// No other check knows better, and status raises an alarm for it.
+			f.Level = Fail
+			f.Message = fmt.Sprintf("%s is incomplete, with %s of %s: %s",
+				id, term.Number(r.tally.Exported), mailboxCount(r.tally.Mailboxes), cause.First.Message)
+		}
 		f.Others = cause.Count - 1
 		d.Report(f)
 	}

@@ -51,9 +51,11 @@ func (d *Doctor) store(ctx context.Context) bool {
 // tryFolder writes to a scratch store in the folder, or where it would be made.
 func tryFolder(ctx context.Context, dir string) error {
 	scratch, err := os.MkdirTemp(dir, ".doctor-")
-	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
+	parent := filepath.Dir(dir)
+	if errors.Is(err, fs.ErrNotExist) && parent != dir {
 		return tryFolder(ctx, parent)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fault.New(fault.StoreFailed, "%v", err)
 	}
 	return errors.Join(folder.New(scratch).Create(ctx, "probe", "", []byte("probe")), os.RemoveAll(scratch))

@@ -42,7 +42,7 @@ func (d *Doctor) tokens(ctx context.Context, entries []archive.Entry, last *run)
 	}
 	_ = g.Wait() // each error is in its token
 
-	var troubles digest
+	var troubles findingList
 	for _, t := range tried {
 		if t.err != nil {
 			f := d.failed(checkTokens, t.mailbox, t.err)
@@ -70,11 +70,13 @@ func (d *Doctor) tokens(ctx context.Context, entries []archive.Entry, last *run)
 func (d *Doctor) token(ctx context.Context, e archive.Entry, stops *stops) token {
 	t := token{mailbox: e.Mailbox}
 	t.err = stops.unless(everyone, stopsAll, func() (err error) {
-		if t.grant, err = d.App.Accounts.Open(ctx, e); err != nil {
+		t.grant, err = d.App.Accounts.Open(ctx, e)
+		if err != nil {
 			return err
 		}
 		return stops.unless(t.grant.Share, func(err error) bool { return fault.From(err).Code.Shared() }, func() error {
-			if _, err := t.grant.Token(ctx, ""); err != nil {
+			_, err := t.grant.Token(ctx, "")
+			if err != nil {
 				return err
 			}
 			return signin.CheckScope(t.grant.Terms())
@@ -105,7 +107,8 @@ func (s *stops) unless(group string, fatal func(error) bool, op func() error) er
 	if err != nil {
 		return err
 	}
-	if err = op(); err != nil && fatal(err) {
+	err = op()
+	if err != nil && fatal(err) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.errs[group] = cmp.Or(s.errs[group], err)
@@ -113,15 +116,15 @@ func (s *stops) unless(group string, fatal func(error) bool, op func() error) er
 	return err
 }
 
-// digest keeps many findings readable.
-type digest struct {
+// findingList keeps many findings readable.
+type findingList struct {
 	findings []Finding
 	byCode   map[fault.Code][]int // indexes into findings
 }
 
 // add folds f into an earlier finding: one with the same message if the trouble
 // is shared, and the last of its code once that has had its lines.
-func (g *digest) add(f Finding, shared bool) {
+func (g *findingList) add(f Finding, shared bool) {
 	listed := g.byCode[f.Code]
 	for n, i := range listed {
 		if shared && g.findings[i].Message == f.Message || n == maxListed-1 {

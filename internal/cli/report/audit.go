@@ -3,31 +3,28 @@ package report
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
 )
 
-// Criteria say what an audit looks at, and what it calls stale or outside.
+// Criteria say what an audit looks at, and what it calls stale.
 type Criteria struct {
-	// Through is the newest run to admit. Ages end at its time.
-	Through archive.RunID
+	// Filter must have Until, at which ages end. Its Since is where the recent
+	// changes start: by default, a week before.
+	Filter Filter
 	// MaxAge is how old a snapshot can be and still be current; 0 is any age.
 	MaxAge    time.Duration
 	OlderThan time.Duration
-	// Internal, if empty, is the mailboxes' own domains that are not public.
-	Internal draft.Domains
 	// Top is the length of each list.
 	Top int
 	// Visit, if not nil, sees every draft, in order of mailbox and id.
 	Visit func(*Draft) error
 }
 
-// Audit is what is sitting in drafts, by each mailbox's latest snapshot.
+// Audit is what is sitting in drafts, by each mailbox's latest snapshot, and
+// what has lately changed.
 type Audit struct {
 	Coverage Coverage `json:"coverage"`
 	// OlderThanDays and Internal are the criteria for Stale and Outside.
@@ -35,14 +32,19 @@ type Audit struct {
 	Internal      draft.Domains `json:"internal"`
 	Counts
 	UnknownAge int      `json:"unknownAge"`
+	Recent     Recent   `json:"recent"`
 	Ages       []AgeBin `json:"ages"`
-	Trend      []Point  `json:"trend"`
-	// OldestStale and OldestOutside are the first of those drafts.
+	// Trend is empty if drafts are chosen by recipient.
+	Trend []Point `json:"trend"`
+	// These are the first of those drafts.
+	NewestOutside []*Draft `json:"newestOutside"`
 	OldestStale   []*Draft `json:"oldestStale"`
 	OldestOutside []*Draft `json:"oldestOutside"`
-	// Domains counts the outside domains, of which TopDomains have the most drafts.
+	// Domains counts the outside domains. TopDomains have the most drafts, and
+	// OtherDomains are all the rest.
 	Domains      int             `json:"domains"`
 	TopDomains   []*DomainCount  `json:"topDomains"`
+	OtherDomains []*DomainCount  `json:"otherDomains"`
 	TopMailboxes []*MailboxCount `json:"topMailboxes"`
 }
 
@@ -52,6 +54,22 @@ type Counts struct {
 	Stale   int `json:"stale"`
 	Outside int `json:"outside"`
 }
+
+// Recent is what was added and what went after Since.
+type Recent struct {
+	Since time.Time `json:"since"`
+	Added int       `json:"added"`
+	// These count gone drafts by their fates.
+	Sent      int `json:"sent"`
+	Discarded int `json:"discarded"`
+	Unknown   int `json:"unknown"`
+	// Each draft here has the run that noticed the change.
+	NewestAdded []*Draft `json:"newestAdded"`
+	NewestGone  []*Draft `json:"newestGone"`
+}
+
+// Gone counts the drafts that went, whatever their fates.
+func (r *Recent) Gone() int { return r.Sent + r.Discarded + r.Unknown }
 
 // MailboxCount is the drafts of one mailbox.
 type MailboxCount struct {
@@ -64,6 +82,8 @@ type DomainCount struct {
 	Domain    string `json:"domain"`
 	Drafts    int    `json:"drafts"`
 	Mailboxes int    `json:"mailboxes"`
+	// FirstMailboxes are a few of those mailboxes.
+	FirstMailboxes []string `json:"firstMailboxes"`
 
 	lastMailbox string
 }
@@ -85,124 +105,82 @@ func newAgeBins() []AgeBin {
 	}
 }
 
-type auditor struct {
-	Criteria
-	audit     Audit
-	domains   map[string]*DomainCount
-	mailboxes []*MailboxCount
-}
-
-// Audit reads each mailbox's latest snapshot. It holds only a few at a time.
+// Audit reads each mailbox's recent snapshots. It holds only a few at a time.
 func (r *Reader) Audit(ctx context.Context, c Criteria) (*Audit, error) {
-	s, err := r.survey(ctx, c.Through)
+	f := &c.Filter
+	t, err := r.timeline(ctx, span{newest: f.Until, mailbox: f.Mailbox})
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Internal) == 0 {
-		c.Internal = draft.OwnDomains(maps.Keys(s.byMailbox))
+	if err := t.checkMailbox(); err != nil {
+		return nil, err
 	}
-	a := &auditor{Criteria: c, domains: map[string]*DomainCount{}}
-	a.audit = Audit{OlderThanDays: c.OlderThan.Hours() / 24, Internal: c.Internal, Ages: newAgeBins(), Trend: s.trend}
-	read := func(ctx context.Context, h *holding) ([]*Draft, error) { return r.assess(ctx, h, &c) }
-	for found, err := range inOrder(ctx, each(s.holdings), mailboxesAtOnce, read) {
+	if err := r.findRenames(ctx, t); err != nil {
+		return nil, err
+	}
+	asOf := f.Until.Time()
+	f.Since = cmp.Or(f.Since, archive.Through(asOf.Add(-week)))
+	f.defaultInternal(t)
+
+	counter := newAuditCounter(&c)
+	recent := func(m *mailbox) []*period { return m.since(f.Since) }
+	read := func(ctx context.Context, m *mailbox, periods []*period) (*mailboxDrafts, error) {
+		return r.auditMailbox(ctx, &c, m, periods)
+	}
+	for found, err := range eachMailbox(ctx, r, t.mailboxes, recent, read) {
 		if err == nil {
-			err = a.addMailbox(found)
+			err = counter.addMailbox(found)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	a.audit.Coverage = s.coverage(r.Query, c.Through.Time(), c.MaxAge)
-	a.audit.Domains = len(a.domains)
-	a.audit.TopDomains = a.topDomains()
-	slices.SortStableFunc(a.mailboxes, func(x, y *MailboxCount) int { return y.Drafts - x.Drafts })
-	a.audit.TopMailboxes = a.mailboxes[:min(c.Top, len(a.mailboxes))]
-	a.audit.OldestStale, a.audit.OldestOutside = oldest(a.audit.OldestStale, c.Top), oldest(a.audit.OldestOutside, c.Top)
-	return &a.audit, nil
+	a := counter.finish()
+	a.Coverage = t.coverage(r.Query, asOf, c.MaxAge)
+	a.Coverage.Filter = f.describe()
+	if len(f.To) == 0 && !f.Outside {
+		a.Trend = t.trend()
+	}
+	return a, nil
 }
 
-func (r *Reader) assess(ctx context.Context, h *holding, c *Criteria) ([]*Draft, error) {
-	if h.snapshot == nil {
-		return nil, nil
-	}
-	rows, err := r.rows(ctx, h.latest.Mailbox, h.snapshot)
-	if archive.Unreadable(err) {
-		h.damage = err.Error()
-		return nil, nil
-	}
-	found, asOf := make([]*Draft, len(rows)), c.Through.Time()
-	for i := range rows {
-		found[i] = c.assess(&rows[i], h.snapshot.Run, asOf)
-	}
-	return found, err
-}
+// mailboxDrafts are the drafts that one mailbox has, and those lately added or gone.
+type mailboxDrafts struct{ present, added, gone []*Draft }
 
-func (a *auditor) addMailbox(found []*Draft) error {
-	if len(found) == 0 {
-		return nil
-	}
-	m := &MailboxCount{Mailbox: found[0].Mailbox}
-	a.mailboxes = append(a.mailboxes, m)
-	for _, d := range found {
-		m.count(d)
-		a.add(d)
-		if a.Visit != nil {
-			if err := a.Visit(d); err != nil {
-				return err
+func (r *Reader) auditMailbox(ctx context.Context, c *Criteria, m *mailbox, periods []*period) (*mailboxDrafts, error) {
+	found := new(mailboxDrafts)
+	asOf := c.Filter.Until.Time()
+	err := r.walk(ctx, m, periods, func(s *step) error {
+		if s.comparable() {
+			for e, err := range s.events() {
+				if err != nil {
+					return err
+				}
+				if e.Kind == draft.Changed || !c.Filter.admits(e.Draft) {
+					continue
+				}
+				d := c.assess(e.Draft, e.To, asOf)
+				d.Fate = e.Fate
+				if e.Kind == draft.Gone {
+					found.gone = append(found.gone, d)
+				} else {
+					found.added = append(found.added, d)
+				}
 			}
 		}
-	}
-	return nil
-}
-
-func (c *Counts) count(d *Draft) {
-	if c.Drafts++; d.Stale {
-		c.Stale++
-	}
-	if len(d.Outside) > 0 {
-		c.Outside++
-	}
-}
-
-func (a *auditor) add(d *Draft) {
-	if a.audit.count(d); d.AgeDays == nil {
-		a.audit.UnknownAge++
-	} else {
-		bin := len(a.audit.Ages) - 1
-		for a.audit.Ages[bin].FromDays > *d.AgeDays {
-			bin--
+		if s.to.last != m.newest() || m.renamedTo != nil {
+			return nil
 		}
-		a.audit.Ages[bin].Drafts++
-	}
-	if d.Stale {
-		a.audit.OldestStale = a.shortlist(a.audit.OldestStale, d)
-	}
-	if len(d.Outside) > 0 {
-		a.audit.OldestOutside = a.shortlist(a.audit.OldestOutside, d)
-	}
-	for _, domain := range d.Outside {
-		c := a.domains[domain]
-		if c == nil {
-			c = &DomainCount{Domain: domain}
-			a.domains[domain] = c
+		for row, err := range s.whole.Rows() {
+			if err != nil {
+				found.present = nil
+				return err
+			}
+			if c.Filter.admits(&row) {
+				found.present = append(found.present, c.assess(&row, s.to.last.Run, asOf))
+			}
 		}
-		if c.Drafts++; c.lastMailbox != d.Mailbox {
-			c.Mailboxes, c.lastMailbox = c.Mailboxes+1, d.Mailbox
-		}
-	}
-}
-
-// shortlist adds d to a list that is cut back to the oldest whenever it doubles.
-func (a *auditor) shortlist(list []*Draft, d *Draft) []*Draft {
-	if list = append(list, d); len(list)/2 > a.Top {
-		return oldest(list, a.Top)
-	}
-	return list
-}
-
-func (a *auditor) topDomains() []*DomainCount {
-	all := slices.SortedFunc(maps.Values(a.domains), func(x, y *DomainCount) int {
-		return cmp.Or(y.Drafts-x.Drafts, strings.Compare(x.Domain, y.Domain))
+		return nil
 	})
-	return all[:min(a.Top, len(all))]
+	return found, err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
@@ -20,7 +21,7 @@ func dated(id, date string) draft.Row {
 
 func TestCoverageAccountsForEveryMailbox(t *testing.T) {
 	s, one := newStory(t), row("1")
-	first := s.run(exported("late@x.example", one), exported("left@x.example", one), exported("erased@x.example", one), exported("away@x.example", one))
+	first := s.run(exported("late@x.example", one), exported("left@x.example", row("2")), exported("erased@x.example", one), exported("away@x.example", one))
 	s.run(failed("late@x.example"))
 	last := s.run(exported(ana, one).withholding(2), exported(bo, one), failed("late@x.example"), failed("never@x.example"),
 		turn{mailbox: "away@x.example", outcome: archive.Skipped})
@@ -29,7 +30,7 @@ func TestCoverageAccountsForEveryMailbox(t *testing.T) {
 
 	a := s.audit(s.criteria())
 	want := report.Coverage{
-		AsOf: s.criteria().Through.Time(), Mailboxes: 7, Current: 1, Withheld: draft.Withheld{"CONFIDENTIAL": 2},
+		AsOf: s.criteria().Filter.Until.Time(), Mailboxes: 7, Current: 1, Withheld: draft.Withheld{"CONFIDENTIAL": 2},
 		Gaps: []report.Gap{
 			{Kind: report.GapUnreadable, Mailbox: bo},
 			{Kind: report.GapMissing, Mailbox: "never@x.example", Reason: "failed: token_revoked"},
@@ -41,7 +42,7 @@ func TestCoverageAccountsForEveryMailbox(t *testing.T) {
 		Damage:  []string{archive.SnapshotName(last, bo) + " does not match the checksum in its receipt"},
 		Sources: []draft.Source{draft.MCP}, Views: []draft.View{draft.Metadata}, Runs: []archive.RunID{first, last},
 	}
-	if diff := cmp.Diff(want, a.Coverage); diff != "" || a.Drafts != 4 {
+	if diff := cmp.Diff(want, a.Coverage, cmpopts.IgnoreUnexported(want)); diff != "" || a.Drafts != 4 {
 		t.Errorf("%d drafts, want 4; coverage -want +got:\n%s", a.Drafts, diff)
 	}
 }
@@ -53,7 +54,7 @@ func TestCoverageIsPartialOnceRunsStop(t *testing.T) {
 	if got := s.audit(c).Coverage; !got.Complete {
 		t.Errorf("after an hour: %+v", got)
 	}
-	c.Through = report.Through(start.Add(3 * day))
+	c.Filter.Until = archive.Through(start.Add(3 * day))
 	if got := s.audit(c).Coverage; got.Complete || got.Gaps[0].Kind != report.GapOutOfDate {
 		t.Errorf("after three days: %+v", got)
 	}
@@ -75,7 +76,7 @@ func TestAnAuditCanBeHadAgainLater(t *testing.T) {
 	then := s.audit(march)
 	s.now = s.now.AddDate(0, 1, 0)
 	s.run(fleet(4, 9)...)
-	if diff := cmp.Diff(then, s.audit(march), cmp.AllowUnexported(report.Draft{}, report.DomainCount{})); diff != "" {
+	if diff := cmp.Diff(then, s.audit(march), cmp.AllowUnexported(report.Coverage{}, report.Draft{}, report.DomainCount{})); diff != "" {
 		t.Errorf("-then +now:\n%s", diff)
 	}
 }
@@ -88,6 +89,72 @@ func TestTheTrendCarriesAFailedMailbox(t *testing.T) {
 	want := []report.Point{{Day: "2027-03-01", Drafts: 3}, {Day: "2027-03-02", Drafts: 4}, {Day: "2027-03-03", Drafts: 2}}
 	if got := s.audit(s.criteria()).Trend; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestTheHeadlineDoesNotContradictItself(t *testing.T) {
+	s := newStory(t)
+	s.run(exported(ana), exported(bo), turn{mailbox: "away@example.com", outcome: archive.Skipped})
+	got := []string{s.audit(s.criteria()).Coverage.Headline()}
+	s.run(exported(ana).withholding(1), exported(bo))
+	got = append(got, s.audit(s.criteria()).Coverage.Headline())
+	s.run(exported(ana), failed(bo))
+	got = append(got, s.audit(s.criteria()).Coverage.Headline())
+	want := []string{
+		"Nothing is missing: all 2 mailboxes to export are up to date.",
+		"Drafts may be missing: Google withheld 1 draft.",
+		"Drafts may be missing: no current snapshot for 1 of 2 mailboxes.",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestARenamedUserIsCountedOnce(t *testing.T) {
+	s, kept, sent := newStory(t), row("kept"), row("sent")
+	s.run(exported("maiden@example.com", kept, sent), exported("leaver@example.com", row("left")))
+	s.run(exported("married@example.com", kept, sent), exported("joiner@example.com", row("new")))
+	s.run(exported("again@example.com", kept), exported("joiner@example.com", row("new")))
+	s.run(exported("again@example.com"), exported("joiner@example.com", row("new")))
+	a := s.audit(s.criteria())
+	var got []string
+	for _, g := range a.Coverage.Gaps {
+		got = append(got, fmt.Sprint(g.Mailbox, " ", g.Kind, " ", g.Reason))
+	}
+	for _, p := range a.Trend {
+		got = append(got, fmt.Sprint(p.Drafts))
+	}
+	want := []string{
+		"leaver@example.com no longer configured ",
+		"married@example.com renamed counted as again@example.com", "maiden@example.com renamed counted as married@example.com",
+		"3", "4", "3", "2",
+	}
+	if diff := cmp.Diff(want, got); diff != "" || a.Drafts != 2 {
+		t.Errorf("%d drafts, want the leaver's and the joiner's; -want +got:\n%s", a.Drafts, diff)
+	}
+}
+
+func TestTheLastWeekLeads(t *testing.T) {
+	s, old := newStory(t), dated("old", "2020-01-01")
+	old.To = []string{"x@other.example"}
+	s.run(exported(ana, old, row("early")))
+	s.run(exported(ana, old, row("a"), row("b"), row("c")))
+	s.now = s.now.Add(10 * day)
+	s.run(exported(ana, old, row("b"), row("c"), row("brief")).with("a", draft.Sent))
+	s.run(exported(ana, old, row("c"), row("new", "x@rival.example")).with("b", draft.Discarded))
+	c := s.criteria()
+	c.Top = 1
+	a := s.audit(c)
+	r := a.Recent
+	got := fmt.Sprint(r.Added, r.Sent, r.Discarded, r.Unknown,
+		[]string{r.NewestAdded[0].ID, r.NewestGone[0].ID, string(r.NewestGone[0].Fate), a.NewestOutside[0].ID, a.OtherDomains[0].Domain})
+	if want := "2 1 1 1 [new b discarded new rival.example]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	var page strings.Builder
+	s.check(a.WriteHTML(&page))
+	if !strings.Contains(page.String(), "<b>rival.example</b>: 1 draft of "+ana) {
+		t.Error("the page lacks a domain that is not among the top ones")
 	}
 }
 
@@ -130,7 +197,7 @@ func TestOutsideDomains(t *testing.T) {
 		s := newStory(t)
 		s.run(exported(test.mailbox, row("1", test.recipient)))
 		c, got := s.criteria(), ""
-		c.Internal = test.internal
+		c.Filter.Internal = test.internal
 		for _, d := range s.audit(c).TopDomains {
 			got += d.Domain
 		}
@@ -153,7 +220,8 @@ func TestListsKeepTheOldestOfAllMailboxes(t *testing.T) {
 		got = append(got, *d.AgeDays)
 	}
 	slices.Sort(ages)
-	if slices.Reverse(ages); !slices.Equal(got, ages[:c.Top]) {
+	slices.Reverse(ages)
+	if !slices.Equal(got, ages[:c.Top]) {
 		t.Errorf("got %v, want %v", got, ages[:c.Top])
 	}
 }
@@ -176,7 +244,7 @@ func TestASheetHasCoverageFirstAndNoFormula(t *testing.T) {
 	records, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
 	s.check(err)
 
-	if !strings.HasPrefix(records[1][3], "Coverage is partial") || records[2][1] != bo || len(records) != 3+len(subjects) {
+	if records[0][0] != "\ufeffrecord" || !strings.HasPrefix(records[1][3], "Drafts may be missing") || records[2][1] != bo || len(records) != 3+len(subjects) {
 		t.Fatalf("got:\n%s", &out)
 	}
 	for subject, want := range subjects {

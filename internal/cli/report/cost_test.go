@@ -1,20 +1,21 @@
 package report_test
 
 import (
+	"fmt"
+	"io"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"example.com/draftsnap/internal/app"
+	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
-	"example.com/draftsnap/internal/simtest"
 )
 
 func TestEqualSnapshotsAreNotRead(t *testing.T) {
 	s := newStory(t)
 	s.run(exported(ana, row("1")), exported(bo, row("1")))
 	s.run(exported(ana, row("1")), exported(bo, row("2")))
-	s.diffs(report.Window{})
+	s.diffs(report.Filter{})
 	if n := s.store.count("read drafts/"); n != 2 {
 		t.Errorf("read %d snapshots, want the two of the mailbox that changed", n)
 	}
@@ -28,12 +29,12 @@ func TestStatusAndDiffCostNoMoreAsRunsPileUp(t *testing.T) {
 		for night := range nights {
 			s.run(exported(ana, fleet(1, night)[0].rows...), failed(bo), failed("never@example.com"))
 		}
-		_, err := s.reader().Status(t.Context(), 7, 0)
+		_, err := s.reader().Status(t.Context(), 7, nil)
 		s.check(err)
 		n[0] = s.store.count("")
-		s.diffs(report.Window{})
+		s.diffs(report.Filter{})
 		n[1] = s.store.count("")
-		s.diffs(report.Window{From: report.Through(s.now.Add(-3 * day))})
+		s.diffs(report.Filter{Since: archive.Through(s.now.Add(-3 * day))})
 		n[2] = s.store.count("")
 		return n
 	}
@@ -42,27 +43,54 @@ func TestStatusAndDiffCostNoMoreAsRunsPileUp(t *testing.T) {
 	}
 }
 
-func TestABucketIsReadInParallel(t *testing.T) {
+func TestAChecksumIsReadOnce(t *testing.T) {
+	s := newStory(t)
+	for night := range 6 {
+		s.run(exported(ana, row(fmt.Sprint(night%2))))
+	}
+	found := s.find(report.Search{})
+	if n := s.store.count("read drafts/"); n != 2 || found.Total != 2 {
+		t.Errorf("read %d snapshots and found %d drafts, want 2 of each", n, found.Total)
+	}
+}
+
+// answers are the commands, as a person would give them the morning after a story.
+func (s *story) answers() map[string]func() {
+	ctx := s.t.Context()
+	return map[string]func(){
+		"status":      func() { _, err := s.reader().Status(ctx, 7, nil); s.check(err) },
+		"diff":        func() { s.diffs(report.Filter{}) },
+		"diff a week": func() { s.diffs(report.Filter{Since: archive.Through(s.now.Add(-8 * day))}) },
+		"report":      func() { s.check(s.audit(s.criteria()).WriteHTML(io.Discard)) },
+		"show":        func() { _, _, err := s.reader().History(ctx, "r-1", report.Filter{}); s.check(err) },
+		"find":        func() { s.find(report.Search{}) },
+		"verify":      func() { _, err := archive.New(s.store).Verify(ctx, ""); s.check(err) },
+	}
+}
+
+func TestFewRoundTripsAreInARow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud := simtest.New(t)
-		a, err := app.Open(t.Context(), simtest.Settings(), cloud.Network)
-		if err != nil {
-			t.Fatal(err)
+		s := newStory(t)
+		s.now = time.Now().Add(-30*day + time.Hour)
+		for night := range 30 {
+			turns := fleet(40, night)
+			for i := range turns {
+				turns[i].rows = turns[i].rows[:1]
+			}
+			s.run(turns...)
 		}
-		s := storyIn(t, a.Store)
-		for night := range 8 {
-			s.run(fleet(32, night)...)
-		}
-		cloud.Latency = time.Second
-		for name, answer := range map[string]func(){
-			"status": func() { _, err := s.reader().Status(t.Context(), 8, 0); s.check(err) },
-			"diff":   func() { s.diffs(report.Window{}) },
-			"report": func() { s.audit(s.criteria()) },
-		} {
+		s.store.Store = slowStore{s.store.Store, time.Second}
+		for name, answer := range s.answers() {
+			limit := 12
+			if name == "verify" {
+				limit = 30
+			}
 			began := time.Now()
 			answer()
-			if waits, requests := int(time.Since(began)/cloud.Latency), s.store.count(""); waits*3 > requests {
-				t.Errorf("%s made %d requests in %d round trips", name, requests, waits)
+			trips := int(time.Since(began) / time.Second)
+			t.Logf("%s: %d round trips", name, trips)
+			if trips > limit {
+				t.Errorf("%s waited for %d round trips, want at most %d", name, trips, limit)
 			}
 		}
 	})

@@ -20,10 +20,11 @@ const (
 	GapOutOfDate    GapKind = "out of date"
 	GapSkipped      GapKind = "skipped"
 	GapUnconfigured GapKind = "no longer configured"
+	GapRenamed      GapKind = "renamed"
 	GapForgotten    GapKind = "forgotten"
 )
 
-var gapKinds = []GapKind{GapUnreadable, GapMissing, GapOutOfDate, GapSkipped, GapUnconfigured, GapForgotten}
+var gapKinds = []GapKind{GapUnreadable, GapMissing, GapOutOfDate, GapSkipped, GapUnconfigured, GapRenamed, GapForgotten}
 
 // Gap is a mailbox without a current snapshot.
 type Gap struct {
@@ -47,59 +48,79 @@ type Coverage struct {
 	Withheld  draft.Withheld `json:"withheld"`
 	Damage    []string       `json:"damage"`
 	// Narrowed is set if no run was of all mailboxes.
-	Narrowed bool           `json:"narrowed"`
-	Query    string         `json:"query"`
-	Sources  []draft.Source `json:"sources"`
-	Views    []draft.View   `json:"views"`
+	Narrowed bool   `json:"narrowed"`
+	Query    string `json:"query"`
+	// Filter, if not empty, says which drafts were chosen.
+	Filter  string         `json:"filter,omitempty"`
+	Sources []draft.Source `json:"sources"`
+	Views   []draft.View   `json:"views"`
 	// Runs are those whose snapshots are counted, oldest first.
 	Runs []archive.RunID `json:"runs"`
+
+	// lacking counts the mailboxes that should have a current snapshot, and have none.
+	lacking int
 }
 
 // gap has no Kind if the mailbox's snapshot is current.
-func (h *holding) gap(asOf time.Time, maxAge time.Duration) Gap {
-	g := Gap{Mailbox: h.latest.Mailbox, Reason: h.latest.Why()}
-	if h.snapshot != nil && h.damage == "" {
-		g.Run = h.snapshot.Run
+func (m *mailbox) gap(asOf time.Time, maxAge time.Duration) Gap {
+	g := Gap{Mailbox: m.address}
+	snapshot := m.counted()
+	if snapshot != nil {
+		g.Run = snapshot.Run
 	}
 	switch {
-	case h.damage != "":
-		g.Kind, g.Reason = GapUnreadable, ""
-	case h.snapshot == nil && h.forgotten && (!h.configured || h.latest.Outcome == Forgotten):
-		g.Kind, g.Reason = GapForgotten, ""
-	case !h.configured:
-		g.Kind, g.Reason = GapUnconfigured, ""
-	case h.latest.Outcome == archive.Skipped:
-		g.Kind = GapSkipped
-	case h.snapshot == nil:
-		g.Kind = GapMissing
-	case h.latest.Snapshot == nil:
-		g.Kind = GapOutOfDate
+	case m.renamedTo != nil:
+		g.Kind, g.Reason = GapRenamed, "counted as "+m.renamedTo.address
+	case m.newestDamaged:
+		g.Kind = GapUnreadable
+	case snapshot == nil && m.forgotten && (!m.configured || m.latest.Outcome == archive.Forgotten):
+		g.Kind = GapForgotten
+	case !m.configured:
+		g.Kind = GapUnconfigured
+	case m.latest.Outcome == archive.Skipped:
+		g.Kind, g.Reason = GapSkipped, m.latest.Why()
+	case snapshot == nil:
+		g.Kind, g.Reason = GapMissing, m.latest.Why()
+	case m.latest.Snapshot == nil:
+		g.Kind, g.Reason = GapOutOfDate, m.latest.Why()
 	case maxAge > 0 && asOf.Sub(g.Run.Time()) > maxAge:
 		g.Kind, g.Reason = GapOutOfDate, "no run for over "+Span(maxAge).String()
 	}
 	return g
 }
 
-func (s *survey) coverage(query string, asOf time.Time, maxAge time.Duration) Coverage {
-	c := Coverage{AsOf: asOf, Complete: s.whole, Narrowed: !s.whole, Query: query, Mailboxes: len(s.holdings), Withheld: draft.Withheld{}, Damage: s.damage}
-	for _, h := range s.holdings {
-		g := h.gap(asOf, maxAge)
+// counted returns the snapshot whose drafts count as the mailbox's, or nil.
+func (m *mailbox) counted() *Snapshot {
+	if m.newestDamaged || m.renamedTo != nil {
+		return nil
+	}
+	return m.newest()
+}
+
+func (t *timeline) coverage(query string, asOf time.Time, maxAge time.Duration) Coverage {
+	c := Coverage{AsOf: asOf, Narrowed: !t.hasWholeRun, Query: query, Mailboxes: len(t.mailboxes), Withheld: draft.Withheld{}, Damage: t.allDamage()}
+	for _, m := range t.mailboxes {
+		g := m.gap(asOf, maxAge)
 		if g.Kind == "" {
 			c.Current++
 		} else {
 			c.Gaps = append(c.Gaps, g)
-			c.Complete = c.Complete && (g.Kind == GapSkipped || !h.configured)
 		}
-		if h.damage != "" {
-			c.Damage = append(c.Damage, h.damage)
-		} else if used := h.snapshot; used != nil {
-			c.Runs, c.Sources, c.Views = with(c.Runs, used.Run), with(c.Sources, used.Source), with(c.Views, used.View)
-			for reason, n := range used.Withheld {
-				c.Withheld[reason] += n
-			}
+		if g.Kind != "" && g.Kind != GapSkipped && m.configured {
+			c.lacking++
+		}
+		snapshot := m.counted()
+		if snapshot == nil {
+			continue
+		}
+		c.Runs = with(c.Runs, snapshot.Run)
+		c.Sources = with(c.Sources, snapshot.Source)
+		c.Views = with(c.Views, snapshot.View)
+		for reason, n := range snapshot.Withheld {
+			c.Withheld[reason] += n
 		}
 	}
-	c.Complete = c.Complete && c.Current > 0 && c.Withheld.Total() == 0 && len(c.Damage) == 0
+	c.Complete = len(c.shortfalls()) == 0
 	slices.SortStableFunc(c.Gaps, func(a, b Gap) int {
 		return cmp.Or(slices.Index(gapKinds, a.Kind)-slices.Index(gapKinds, b.Kind), strings.Compare(a.Reason, b.Reason))
 	})
@@ -108,7 +129,8 @@ func (s *survey) coverage(query string, asOf time.Time, maxAge time.Duration) Co
 
 // with adds an item to a sorted set.
 func with[T cmp.Ordered](set []T, item T) []T {
-	if i, found := slices.BinarySearch(set, item); !found {
+	i, found := slices.BinarySearch(set, item)
+	if !found {
 		return slices.Insert(set, i, item)
 	}
 	return set

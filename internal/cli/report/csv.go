@@ -2,7 +2,9 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -12,6 +14,9 @@ import (
 
 	"example.com/draftsnap/internal/cli/term"
 )
+
+// byteOrderMark tells Excel that a file is UTF-8.
+const byteOrderMark = "\ufeff"
 
 var csvHeader = []string{"record", "mailbox", "run", "note", "id", "date", "age_days", "stale", "outside_domains", "to", "cc", "bcc", "subject"}
 
@@ -35,7 +40,6 @@ func (s *Sheet) Add(d *Draft) error {
 	if d.AgeDays != nil {
 		age = strconv.Itoa(*d.AgeDays)
 	}
-	list := func(items []string) string { return strings.Join(items, ", ") }
 	return s.csv.Write(record("draft", d.Mailbox, string(d.Run), "", d.ID, d.Date, age, strconv.FormatBool(d.Stale),
 		list(d.Outside), list(d.To), list(d.Cc), list(d.Bcc), d.Subject))
 }
@@ -49,6 +53,7 @@ func (s *Sheet) Write(w io.Writer, a *Audit) error {
 	for _, g := range c.Gaps {
 		records = append(records, record("coverage", g.Mailbox, string(g.Run), g.describe()))
 	}
+	fmt.Fprint(w, byteOrderMark)
 	if err := csv.NewWriter(w).WriteAll(records); err != nil {
 		return err
 	}
@@ -61,15 +66,38 @@ func (s *Sheet) Write(w io.Writer, a *Audit) error {
 // semicolon, on which it splits lines in many locales.
 var formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[-=+@＝＋－＠])`)
 
-// record fills a line with cells that stay text in a spreadsheet and a terminal.
+// WriteCSV writes one row for each draft that was found.
+func (f *Findings) WriteCSV(w io.Writer) error {
+	fmt.Fprint(w, byteOrderMark)
+	sheet := csv.NewWriter(w)
+	err := sheet.Write([]string{"mailbox", "id", "state", "first_seen", "last_seen", "run", "date", "outside_domains", "to", "cc", "bcc", "subject"})
+	for _, d := range f.Drafts {
+		err = cmp.Or(err, sheet.Write(asText(d.Mailbox, d.ID, string(d.State), When(d.FirstSeen), When(d.LastSeen), string(d.Run), d.Date,
+			list(d.Outside), list(d.To), list(d.Cc), list(d.Bcc), d.Subject)))
+	}
+	sheet.Flush()
+	return cmp.Or(err, sheet.Error())
+}
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+// record fills a line of an audit's sheet.
 func record(cells ...string) []string {
 	line := make([]string, len(csvHeader))
-	for i, cell := range cells {
-		if line[i] = term.Text(cell); mayHoldFormula(line[i]) {
-			line[i] = formula.ReplaceAllString(line[i], "$1'$2")
-		}
-	}
+	copy(line, asText(cells...))
 	return line
+}
+
+// asText makes cells stay text in a spreadsheet and a terminal.
+func asText(cells ...string) []string {
+	for i, cell := range cells {
+		cell = term.Text(cell)
+		if mayHoldFormula(cell) {
+			cell = formula.ReplaceAllString(cell, "$1'$2")
+		}
+		cells[i] = cell
+	}
+	return cells
 }
 
 // mayHoldFormula spares most cells the regexp, which is slow.

@@ -18,11 +18,11 @@ import (
 // lines tells diffs in a line for each event and caveat.
 func lines(diffs []*report.Diff) (told []string) {
 	for _, d := range diffs {
-		who, _, _ := strings.Cut(d.Latest.Mailbox, "@")
+		who, _, _ := strings.Cut(d.Mailbox, "@")
 		for _, e := range d.Events {
-			told = append(told, strings.Join(slices.Concat([]string{who, string(e.Change), e.ID}, e.Fields), " "))
+			told = append(told, strings.Join(slices.Concat([]string{who, report.Word(e), e.ID}, e.Fields), " "))
 		}
-		for _, caveat := range d.Caveats() {
+		for _, caveat := range d.Caveats {
 			told = append(told, who+": "+caveat)
 		}
 	}
@@ -38,31 +38,31 @@ func TestDiff(t *testing.T) {
 	one, two := row("1", "a@example.org"), row("2")
 	const revoked = ": No snapshot in the latest run (failed: token_revoked)"
 	tests := map[string]struct {
-		tell func(*story) report.Window
+		tell func(*story) report.Filter
 		want []string
 	}{
-		"one snapshot shows no changes": {func(s *story) (w report.Window) {
+		"one snapshot shows no changes": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one))
 			return w
 		}, []string{"ana: Only one snapshot"}},
-		"a new thread id is one change": {func(s *story) (w report.Window) {
+		"a new thread id is one change": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one))
 			s.run(exported(ana, edit(one, func(r *draft.Row) { r.ThreadID = "other" })))
 			return w
 		}, []string{"ana changed 1 threadId"}},
-		"an emptied mailbox lost its drafts, and a failed one did not": {func(s *story) (w report.Window) {
+		"an emptied mailbox lost its drafts, and a failed one did not": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one), exported(bo, one))
 			s.run(exported(ana), failed(bo))
 			return w
 		}, []string{"ana gone 1", "bo: Only one snapshot", "bo" + revoked}},
-		"a filtered export is passed over": {func(s *story) (w report.Window) {
+		"a filtered export is passed over": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one))
 			s.run(exported(ana, one, two))
 			s.Query = "to:nobody"
 			s.run(exported(ana))
 			return w
 		}, []string{"ana added 2"}},
-		"a narrowed run hides no other mailbox": {func(s *story) (w report.Window) {
+		"a narrowed run hides no other mailbox": {func(s *story) (w report.Filter) {
 			s.run(exported(ana), exported(bo))
 			s.run(exported(ana), exported(bo, one))
 			s.Narrowed = true
@@ -71,30 +71,30 @@ func TestDiff(t *testing.T) {
 			}
 			return w
 		}, []string{"bo added 1"}},
-		"a change of source is not compared": {func(s *story) (w report.Window) {
+		"a change of source is not compared": {func(s *story) (w report.Filter) {
 			s.Source = draft.REST
 			s.run(exported(ana, one, two))
 			s.Source = draft.MCP
 			s.run(exported(ana, row("1", "A <a@example.org>")))
 			return w
-		}, []string{"ana: Not compared, because the source changed"}},
-		"a change of view compares what both have": {func(s *story) (w report.Window) {
+		}, []string{"ana: Not compared across a change of source"}},
+		"a change of view compares what both have": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one, two))
 			s.View = draft.Full
 			s.run(exported(ana, edit(one, func(r *draft.Row) { r.Subject, r.MessageID = "Hello", "" })))
 			return w
 		}, []string{"ana gone 2"}},
-		"a day equals a time in it": {func(s *story) (w report.Window) {
+		"a day equals a time in it": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, edit(one, func(r *draft.Row) { r.Date = "2027-03-01" }), edit(two, func(r *draft.Row) { r.Date = "2027-02-28" })))
 			s.run(exported(ana, one, two))
 			return w
 		}, []string{"ana changed 2 date"}},
-		"gone may mean withheld": {func(s *story) (w report.Window) {
+		"gone may mean withheld": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one))
 			s.run(exported(ana).withholding(1))
 			return w
 		}, []string{"ana gone 1", `ana: Google withheld drafts, so "gone" may mean withheld`}},
-		"a long failure is bridged by the plans": {func(s *story) (w report.Window) {
+		"a long failure is bridged by the plans": {func(s *story) (w report.Filter) {
 			s.run(exported(ana))
 			s.run(failed(ana))
 			s.run(exported(ana, one))
@@ -103,7 +103,7 @@ func TestDiff(t *testing.T) {
 			}
 			return w
 		}, []string{"ana added 1", "ana" + revoked}},
-		"a snapshot that came after the next plan is found": {func(s *story) (w report.Window) {
+		"a snapshot that came after the next plan is found": {func(s *story) (w report.Filter) {
 			s.run(exported(ana))
 			late := s.run(failed(ana))
 			s.run(exported(ana, one, two))
@@ -111,41 +111,58 @@ func TestDiff(t *testing.T) {
 			s.take(late, exported(ana, one))
 			return w
 		}, []string{"ana added 2"}},
-		"a snapshot that came after the next snapshot is passed over": {func(s *story) (w report.Window) {
+		"a snapshot that came after the next snapshot is passed over": {func(s *story) (w report.Filter) {
 			s.run(exported(ana))
 			late := s.run(failed(ana))
 			s.run(exported(ana, one))
 			s.take(late, exported(ana, one, two))
 			return w
 		}, []string{"ana added 1"}},
-		"a window starts at a new mailbox's first snapshot": {func(s *story) report.Window {
+		"a window starts at a new mailbox's first snapshot": {func(s *story) report.Filter {
 			from := s.run(exported(ana))
 			s.run(exported(ana, one), exported(bo, one))
 			to := s.run(exported(ana, one, two), exported(bo))
 			s.run(exported(ana), exported(bo, two))
-			return report.Window{From: from, To: to}
-		}, []string{"ana added 1", "ana added 2", "bo gone 1"}},
-		"a window with no run has no changes": {func(s *story) report.Window {
+			return report.Filter{Since: from, Until: to}
+		}, []string{"ana added 1", "ana added 2", "bo seen 1", "bo gone 1"}},
+		"a draft that came and went is told twice": {func(s *story) report.Filter {
+			from := s.run(exported(ana))
+			s.run(exported(ana, one))
+			s.run(exported(ana).with("1", draft.Sent))
+			return report.Filter{Since: from}
+		}, []string{"ana added 1", "ana sent 1"}},
+		"a recipient that was removed still matches": {func(s *story) report.Filter {
+			s.run(exported(ana, one))
+			s.run(exported(ana, row("1"), two))
+			return report.Filter{To: []report.Recipient{"example.org"}}
+		}, []string{"ana changed 1 toRecipients"}},
+		"a mailbox that left keeps its steps": {func(s *story) report.Filter {
+			from := s.run(exported(ana), exported(bo))
+			s.run(exported(ana), exported(bo, one))
+			s.run(exported(ana))
+			return report.Filter{Since: from}
+		}, []string{"bo added 1", "bo: No longer configured"}},
+		"a window with no run has no changes": {func(s *story) report.Filter {
 			s.run(exported(ana))
 			s.run(exported(ana, one))
-			return report.Window{From: report.Through(s.now)}
+			return report.Filter{Since: archive.Through(s.now)}
 		}, []string{"ana: No snapshot in this period"}},
-		"one mailbox": {func(s *story) report.Window {
+		"one mailbox": {func(s *story) report.Filter {
 			s.run(exported(ana), exported(bo))
 			s.run(exported(ana, one), exported(bo, two))
-			return report.Window{Mailbox: bo}
+			return report.Filter{Mailbox: bo}
 		}, []string{"bo added 2"}},
-		"a forgotten mailbox has nothing": {func(s *story) (w report.Window) {
+		"a forgotten mailbox has nothing": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one))
 			s.run(exported(ana))
 			s.forget(ana)
 			return w
 		}, []string{"ana: No snapshot in the latest run (forgotten)"}},
-		"damage costs one mailbox": {func(s *story) (w report.Window) {
+		"damage costs one mailbox": {func(s *story) (w report.Filter) {
 			s.run(exported(ana, one), exported(bo))
 			s.spoil(archive.SnapshotName(s.run(exported(ana, two), exported(bo, one)), ana))
 			return w
-		}, []string{"ana: Not compared, because a snapshot cannot be read", "bo added 1"}},
+		}, []string{"ana: Not compared with a snapshot that cannot be read", "bo added 1"}},
 	}
 	for _, name := range slices.Sorted(maps.Keys(tests)) {
 		t.Run(name, func(t *testing.T) {
@@ -161,7 +178,7 @@ func TestDiffNamesRecipientsWhateverTheirSpelling(t *testing.T) {
 	s := newStory(t)
 	s.run(exported(ana, row("1", `"Desk, Front" <Desk@Example.org>`, "old@example.org")))
 	s.run(exported(ana, edit(row("1", "half-typed"), func(r *draft.Row) { r.Bcc = []string{"desk@example.org"} })))
-	e := s.diffs(report.Window{})[0].Events[0]
+	e := s.diffs(report.Filter{})[0].Events[0]
 	if got, want := fmt.Sprint(e.Fields, e.RecipientsAdded, e.RecipientsRemoved), "[toRecipients bccRecipients] [half-typed] [old@example.org]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -184,12 +201,12 @@ func TestHistory(t *testing.T) {
 	s.run(exported(ana), exported(bo))
 
 	tell := func(id string) (h *report.History, told []string) {
-		found, damage, err := s.reader().History(t.Context(), id, "")
+		found, damage, err := s.reader().History(t.Context(), id, report.Filter{})
 		if err != nil || damage != nil || len(found) != 1 {
 			t.Fatalf("%s: found %v, damage %v, error %v", id, found, damage, err)
 		}
 		for _, e := range found[0].Events {
-			told = append(told, fmt.Sprint(e.Change, " ", slices.Index(s.runs, e.To), e.Fields))
+			told = append(told, fmt.Sprint(e.Kind, " ", slices.Index(s.runs, e.To), e.Fields))
 		}
 		return found[0], told
 	}

@@ -28,6 +28,8 @@ type Draft struct {
 	Cc      []string `json:"ccRecipients"`
 	Bcc     []string `json:"bccRecipients"`
 	Subject string   `json:"subject,omitempty"`
+	// Fate is set for a draft that is gone.
+	Fate draft.Fate `json:"fate,omitempty"`
 
 	age time.Duration // negative if unknown
 }
@@ -35,20 +37,28 @@ type Draft struct {
 func (c *Criteria) assess(row *draft.Row, run archive.RunID, asOf time.Time) *Draft {
 	d := &Draft{
 		Mailbox: row.Mailbox, ID: row.ID, Run: run, Date: row.Date, To: row.To, Cc: row.Cc, Bcc: row.Bcc, Subject: row.Subject,
-		Outside: row.Outside(c.Internal), age: -1,
+		Outside: row.Outside(c.Filter.Internal), age: -1,
 	}
-	if date, ok := draft.ParseDate(row.Date); ok && date.Sub(asOf) <= maxLead {
+	date, ok := draft.ParseDate(row.Date)
+	if ok && date.Sub(asOf) <= maxLead {
 		d.age = max(asOf.Sub(date), 0)
-		d.AgeDays, d.Stale = new(int(d.age/day)), d.age > c.OlderThan
+		d.AgeDays = new(int(d.age / day))
+		d.Stale = d.age > c.OlderThan
 	}
 	return d
 }
 
-// oldest returns the n oldest drafts, with those of unknown age last.
-func oldest(list []*Draft, n int) []*Draft {
-	slices.SortStableFunc(list, func(a, b *Draft) int { return cmp.Compare(b.age, a.age) })
-	return list[:min(n, len(list))]
+// oldestFirst and newestFirst put drafts of unknown age last.
+func oldestFirst(a, b *Draft) int { return cmp.Compare(b.age, a.age) }
+
+func newestFirst(a, b *Draft) int {
+	if a.AgeDays == nil || b.AgeDays == nil {
+		return oldestFirst(a, b)
+	}
+	return cmp.Compare(a.age, b.age)
 }
+
+func lastNoticedFirst(a, b *Draft) int { return cmp.Or(cmp.Compare(b.Run, a.Run), newestFirst(a, b)) }
 
 // Age says how old the draft is.
 func (d *Draft) Age() string {
@@ -67,7 +77,7 @@ func (d *Draft) Addressees() string {
 func Addressees(row *draft.Row) string {
 	all := slices.Concat(row.To, row.Cc, row.Bcc)
 	for i := range all {
-		all[i] = term.Clip(all[i], 48)
+		all[i] = term.Clip(all[i], longestName)
 	}
-	return cmp.Or(term.Some(all, 2), "(nobody)")
+	return cmp.Or(term.Some(all, fewRecipients), "(nobody)")
 }

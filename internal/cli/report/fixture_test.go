@@ -1,11 +1,9 @@
 package report_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"iter"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 	"example.com/draftsnap/internal/store"
-	"example.com/draftsnap/internal/store/folder"
 )
 
 const (
@@ -53,6 +50,7 @@ type turn struct {
 	outcome  archive.Outcome
 	rows     []draft.Row
 	withheld draft.Withheld
+	fates    map[string]draft.Fate
 }
 
 func exported(mailbox string, rows ...draft.Row) turn {
@@ -66,13 +64,18 @@ func (u turn) withholding(n int) turn {
 	return u
 }
 
+func (u turn) with(id string, fate draft.Fate) turn {
+	u.fates = map[string]draft.Fate{id: fate}
+	return u
+}
+
 func row(id string, to ...string) draft.Row {
 	return draft.Row{ID: id, ThreadID: "t", MessageID: "m", To: to, Date: start.Format(time.RFC3339)}
 }
 
 func newStory(tb testing.TB) *story {
 	tb.Helper()
-	return storyIn(tb, folder.New(tb.TempDir()))
+	return storyIn(tb, newMemoryStore())
 }
 
 func storyIn(t tester, s store.Store) *story {
@@ -92,7 +95,7 @@ func (s *story) check(err error) {
 
 func (s *story) run(turns ...turn) archive.RunID {
 	ctx := s.t.Context()
-	plan := &archive.Plan{Run: archive.NewRunID(s.now, 1), Settings: archive.Settings{Scope: s.Scope}, Narrowed: s.Narrowed}
+	plan := &archive.Plan{Run: archive.NewRunID(s.now, 1), Created: s.now, Settings: archive.Settings{Scope: s.Scope}, Narrowed: s.Narrowed}
 	entries := make([]archive.Entry, len(turns))
 	for i, u := range turns {
 		entries[i] = archive.Entry{Mailbox: u.mailbox, History: archive.History{Tried: s.now, Pages: 1, Last: s.last[[2]string{s.Query, u.mailbox}]}}
@@ -109,14 +112,15 @@ func (s *story) run(turns ...turn) archive.RunID {
 		}
 		s.check(s.archive.Record(ctx, plan.Run, b))
 	}
-	s.now, s.runs = s.now.Add(day), append(s.runs, plan.Run)
+	s.now = s.now.Add(day)
+	s.runs = append(s.runs, plan.Run)
 	return plan.Run
 }
 
 // take leaves the snapshot of a turn, if it has one, and returns its receipt.
 func (s *story) take(run archive.RunID, u turn) *archive.Receipt {
 	r := archive.Receipt{
-		Mailbox: u.mailbox, Outcome: u.outcome, Scope: s.Scope, Withheld: u.withheld,
+		Mailbox: u.mailbox, Outcome: u.outcome, Scope: s.Scope, Withheld: u.withheld, Fates: u.fates,
 		Identity: archive.Delegated, Pages: 1, Calls: 1, Started: s.now, Finished: s.now,
 	}
 	if u.outcome == archive.Failed {
@@ -134,26 +138,32 @@ func (s *story) take(run archive.RunID, u turn) *archive.Receipt {
 	return &r
 }
 
-func (s *story) reader() *report.Reader {
-	r, err := report.Open(s.t.Context(), archive.New(s.store), "")
+func (s *story) reader() *report.Reader { return report.NewReader(archive.New(s.store), "") }
+
+func (s *story) diff(f report.Filter) (diffs []*report.Diff, summary *report.DiffSummary) {
+	summary, err := s.reader().Diff(s.t.Context(), f, func(d *report.Diff) error {
+		diffs = append(diffs, d)
+		return nil
+	})
 	s.check(err)
-	return r
+	return diffs, summary
 }
 
-func (s *story) diffs(w report.Window) (diffs []*report.Diff) {
-	r := s.reader()
-	pairing, err := r.Pair(s.t.Context(), w)
-	s.check(err)
-	for d, err := range r.Diffs(s.t.Context(), pairing.Pairs) {
-		s.check(err)
-		diffs = append(diffs, d)
-	}
+func (s *story) diffs(f report.Filter) []*report.Diff {
+	diffs, _ := s.diff(f)
 	return diffs
+}
+
+func (s *story) find(search report.Search) *report.Findings {
+	search.Limit = cmp.Or(search.Limit, 1000)
+	found, err := s.reader().Find(s.t.Context(), search)
+	s.check(err)
+	return found
 }
 
 // criteria are those of an audit an hour after the last run.
 func (s *story) criteria() report.Criteria {
-	return report.Criteria{Through: report.Through(s.now.Add(time.Hour - day)), MaxAge: 2 * day, OlderThan: 30 * day, Top: 10}
+	return report.Criteria{Filter: report.Filter{Until: archive.Through(s.now.Add(time.Hour - day))}, MaxAge: 2 * day, OlderThan: 30 * day, Top: 10}
 }
 
 func (s *story) audit(c report.Criteria) *report.Audit {
@@ -181,13 +191,18 @@ func (s *story) forget(mailbox string) {
 
 // fleet returns a night of n mailboxes with 20 drafts each. Every mailbox has
 // changed since the night before, and one in a hundred has always failed.
-func fleet(n, night int) []turn {
+func fleet(n, night int) []turn { return changingFleet(n, night, 1) }
+
+// changingFleet is a fleet of which one mailbox in every changes each night.
+func changingFleet(n, night, every int) []turn {
 	turns := make([]turn, n)
 	for i := range turns {
-		if turns[i] = exported(fmt.Sprintf("user%04d@example.com", i)); i%100 == 99 {
+		turns[i] = exported(fmt.Sprintf("user%04d@example.com", i))
+		if i%100 == 99 {
 			turns[i].outcome = archive.Failed
 		}
-		for j := night; j < night+20; j++ {
+		changes := (night + i%every) / every
+		for j := changes; j < changes+20; j++ {
 			id := uint64(i*1000+j) * 0x9e3779b97f4a7c15
 			turns[i].rows = append(turns[i].rows, draft.Row{
 				ID: fmt.Sprint("r-", id>>1), ThreadID: fmt.Sprintf("%016x", id), MessageID: fmt.Sprintf("%016x", id),
@@ -197,38 +212,4 @@ func fleet(n, night int) []turn {
 		}
 	}
 	return turns
-}
-
-// watchedStore notes what is read and listed.
-type watchedStore struct {
-	store.Store
-	mu       sync.Mutex
-	requests []string
-}
-
-func (w *watchedStore) note(request string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.requests = append(w.requests, request)
-}
-
-func (w *watchedStore) Read(ctx context.Context, name string, offset, length int64) ([]byte, error) {
-	w.note("read " + name)
-	return w.Store.Read(ctx, name, offset, length)
-}
-
-func (w *watchedStore) List(ctx context.Context, prefix string) iter.Seq2[string, error] {
-	w.note("list " + prefix)
-	return w.Store.List(ctx, prefix)
-}
-
-// count returns how many requests since the last count start with prefix.
-func (w *watchedStore) count(prefix string) (n int) {
-	for _, request := range w.requests {
-		if strings.HasPrefix(request, prefix) {
-			n++
-		}
-	}
-	w.requests = nil
-	return n
 }

@@ -4,10 +4,17 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/inbucket/html2text"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
 )
+
+// Unlisted is a change that only a draft's history has: the source changed,
+// and the new one does not list the draft.
+const Unlisted draft.Kind = "unlisted"
 
 // History is one draft across all the snapshots of its mailbox.
 type History struct {
@@ -19,103 +26,155 @@ type History struct {
 	// Content is the last that the full view kept, in the run ContentRun.
 	Content    *draft.Content `json:"content,omitzero"`
 	ContentRun archive.RunID  `json:"contentRun,omitzero"`
-	// Events are the oldest first.
-	Events []*Event `json:"events"`
+	// Events and Versions are the oldest first.
+	Events   []*archive.Event `json:"events"`
+	Versions []*Version       `json:"versions"`
 }
 
-// sighting is a draft in a stretch of equal snapshots. Its row is nil if they lack it.
-type sighting struct {
-	mailbox     string
-	first, last *Snapshot
-	row         *draft.Row
-	damage      string
+// Version is a draft for as long as its row stayed the same.
+type Version struct {
+	FirstSeen archive.RunID `json:"firstSeen"`
+	LastSeen  archive.RunID `json:"lastSeen"`
+	// View is Full if the row has the draft's text.
+	View  draft.View `json:"view"`
+	Draft *draft.Row `json:"draft"`
+
+	// ended is the first run that no longer had it, if there is one.
+	ended archive.RunID
 }
 
-// History looks for a draft in mailbox, or in all if that is empty. Once it is
-// found, only the latest snapshot of any other mailbox is searched. damage
-// describes what could not be.
-func (r *Reader) History(ctx context.Context, id, mailbox string) (found []*History, damage []string, err error) {
-	trails := map[string][]*sighting{} // newest first
-	owners := map[string]bool{}
-	for run, err := range r.runs(ctx, endOfTime, runsAtOnce) {
+// Text returns the body as plain text.
+func Text(c *draft.Content) string {
+	if strings.TrimSpace(c.PlaintextBody) != "" || c.HTMLBody == "" {
+		return c.PlaintextBody
+	}
+	return htmlText(c.HTMLBody)
+}
+
+func htmlText(html string) string {
+	text, err := html2text.FromString(html)
+	if err != nil {
+		return html
+	}
+	return text
+}
+
+// WithText returns the versions that the full view kept.
+func (h *History) WithText() []*Version {
+	return slices.DeleteFunc(slices.Clone(h.Versions), func(v *Version) bool { return v.View != draft.Full })
+}
+
+// History looks for a draft in the runs up to f.Until, in f.Mailbox or in all.
+// damage describes what could not be searched.
+func (r *Reader) History(ctx context.Context, id string, f Filter) (found []*History, damage []string, err error) {
+	t, err := r.timeline(ctx, span{newest: f.Until, mailbox: f.Mailbox})
+	if err != nil {
+		return nil, nil, err
+	}
+	search := func(ctx context.Context, m *mailbox, _ []*period) ([]*History, error) { return r.histories(ctx, m, id) }
+	for histories, err := range eachMailbox(ctx, r, t.mailboxes, allPeriods, search) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if run.Damage != "" {
-			damage = append(damage, run.Damage)
-		}
-		var unread []*sighting
-		for _, s := range run.Standings {
-			switch trail := trails[s.Mailbox]; {
-			case s.Snapshot == nil, mailbox != "" && s.Mailbox != mailbox, trail != nil && len(owners) > 0 && !owners[s.Mailbox]:
-			case trail != nil && alike(trail[len(trail)-1].first, s.Snapshot):
-				trail[len(trail)-1].first = s.Snapshot
-			default:
-				unread = append(unread, &sighting{mailbox: s.Mailbox, first: s.Snapshot, last: s.Snapshot})
-			}
-		}
-		look := func(ctx context.Context, s *sighting) (*sighting, error) { return s, r.look(ctx, s, id) }
-		for s, err := range inOrder(ctx, each(unread), mailboxesAtOnce, look) {
-			if err != nil {
-				return nil, nil, err
-			} else if s.damage != "" {
-				damage = append(damage, s.damage)
-				continue
-			}
-			if trails[s.mailbox] = append(trails[s.mailbox], s); s.row != nil {
-				owners[s.mailbox] = true
+		found = append(found, histories...)
+	}
+	return found, t.allDamage(), nil
+}
+
+// historyBuilder follows the drafts of one mailbox from step to step.
+type historyBuilder struct {
+	// only, if not empty, is the id of the one draft to follow.
+	only      string
+	histories map[string]*History
+	// current has, by id, the versions in the last snapshot, which is of the run last.
+	current map[string]*Version
+	last    archive.RunID
+}
+
+// histories returns those of a mailbox's drafts in order of id, or of only one.
+func (r *Reader) histories(ctx context.Context, m *mailbox, only string) ([]*History, error) {
+	b := &historyBuilder{only: only, histories: map[string]*History{}, current: map[string]*Version{}}
+	if err := r.walk(ctx, m, m.periods, b.addStep); err != nil {
+		return nil, err
+	}
+	for _, v := range b.current {
+		v.LastSeen = b.last
+	}
+	histories := slices.SortedFunc(maps.Values(b.histories), func(x, y *History) int { return strings.Compare(x.ID, y.ID) })
+	for _, h := range histories {
+		for _, v := range h.Versions {
+			h.LastSeen, h.Draft = v.LastSeen, v.Draft
+			if v.View == draft.Full {
+				h.Content, h.ContentRun = &v.Draft.Content, v.LastSeen
 			}
 		}
 	}
-	for _, owner := range slices.Sorted(maps.Keys(owners)) {
-		found = append(found, retell(trails[owner]))
+	return histories, nil
+}
+
+func (b *historyBuilder) addStep(s *step) error {
+	now := s.to.first
+	var unlisted map[string]*Version
+	if !s.comparable() {
+		unlisted = maps.Clone(b.current)
 	}
-	return found, damage, nil
-}
-
-func alike(a, b *Snapshot) bool {
-	return a.SHA256 == b.SHA256 && a.Source == b.Source && a.View == b.View
-}
-
-func (r *Reader) look(ctx context.Context, s *sighting, id string) error {
-	for row, err := range r.archive.Rows(ctx, s.mailbox, s.last.Ref) {
-		switch {
-		case archive.Unreadable(err):
-			s.damage = err.Error()
-		case err != nil:
+	for e, err := range s.events() {
+		if err != nil {
 			return err
-		case row.ID == id:
-			s.row = new(row)
-			return nil
-		case row.ID > id:
-			return nil
+		}
+		if !b.follows(e.ID) {
+			continue
+		}
+		h := b.history(e.Draft)
+		h.Events = append(h.Events, e)
+		delete(unlisted, e.ID)
+		b.endVersion(e.ID, now.Run)
+		if e.Kind != draft.Gone {
+			b.startVersion(e.Draft, now)
 		}
 	}
+	for id, v := range unlisted {
+		change := draft.Change{Kind: Unlisted, Mailbox: v.Draft.Mailbox, ID: id, Draft: v.Draft}
+		h := b.history(v.Draft)
+		h.Events = append(h.Events, &archive.Event{Change: change, To: now.Run, Key: change.Key()})
+		b.endVersion(id, now.Run)
+	}
+	// A row can differ with no event, as when the view changes and it gains its text.
+	if s.comparable() {
+		for row, err := range s.after.Rows() {
+			if err != nil {
+				return err
+			}
+			v, ok := b.current[row.ID]
+			if ok && v.FirstSeen != now.Run {
+				b.endVersion(row.ID, now.Run)
+				b.startVersion(&row, now)
+			}
+		}
+	}
+	b.last = s.to.last.Run
 	return nil
 }
 
-// retell turns a trail that has the draft somewhere into its history.
-func retell(trail []*sighting) *History {
-	h, before := new(History), new(sighting)
-	for _, s := range slices.Backward(trail) {
-		if s.row != nil {
-			h.Mailbox, h.ID, h.LastSeen, h.Draft = s.mailbox, s.row.ID, s.last.Run, s.row
-			if s.last.View == draft.Full {
-				h.Content, h.ContentRun = &s.row.Content, s.last.Run
-			}
-		}
-		e := &Event{Change: Seen, Mailbox: h.Mailbox, ID: h.ID, To: s.first.Run, Draft: h.Draft}
-		switch {
-		case before.last != nil && before.last.Source == s.first.Source:
-			e = compare(before.last, s.first, before.row, s.row)
-		case s.row == nil && before.row == nil:
-			e = nil
-		case s.row == nil:
-			e.Change = Unlisted
-		}
-		if before = s; e != nil {
-			h.Events = append(h.Events, e)
-		}
+func (b *historyBuilder) follows(id string) bool { return b.only == "" || id == b.only }
+
+func (b *historyBuilder) history(row *draft.Row) *History {
+	if b.histories[row.ID] == nil {
+		b.histories[row.ID] = &History{Mailbox: row.Mailbox, ID: row.ID}
 	}
-	return h
+	return b.histories[row.ID]
+}
+
+func (b *historyBuilder) startVersion(row *draft.Row, s *Snapshot) {
+	v := &Version{FirstSeen: s.Run, View: s.View, Draft: row}
+	h := b.history(row)
+	h.Versions = append(h.Versions, v)
+	b.current[row.ID] = v
+}
+
+func (b *historyBuilder) endVersion(id string, run archive.RunID) {
+	if v, ok := b.current[id]; ok {
+		v.LastSeen, v.ended = b.last, run
+		delete(b.current, id)
+	}
 }

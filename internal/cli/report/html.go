@@ -23,11 +23,12 @@ func (a *Audit) WriteHTML(w io.Writer) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"css":     func() template.CSS { return template.CSS(pageCSS) },
 		"text":    term.Text,
-		"clip":    func(s string) string { return term.Text(term.Clip(s, 120)) },
-		"some":    func(names []string) string { return term.Text(term.Some(names, 3)) },
+		"clip":    func(s string) string { return term.Text(term.Clip(s, longestText)) },
+		"some":    func(names []string) string { return term.Text(term.Some(names, fewNames)) },
 		"number":  term.Number,
 		"count":   term.Count,
 		"minute":  minute,
+		"day":     Day,
 		"percent": percent,
 		"chart":   newChart,
 		"tallest": tallest,
@@ -83,8 +84,9 @@ func daysBetween(a, b Point) int {
 
 // roundUp returns a number above n that looks well on an axis.
 func roundUp(n int) int {
+	const mostSteps = 20
 	step := 1
-	for n/step >= 20 {
+	for n/step >= mostSteps {
 		step *= 10
 	}
 	return (n/step + 1) * step

@@ -6,11 +6,24 @@ import (
 	"sync"
 )
 
-// inOrder yields work's result for each item, in the order of the items. At
-// most atOnce are under way or waiting, so with 1 nothing is read ahead. The
-// caller stops at the first error.
-func inOrder[T, R any](ctx context.Context, items iter.Seq2[T, error], atOnce int, work func(context.Context, T) (R, error)) iter.Seq2[R, error] {
-	type outcome struct {
+// readAhead bounds the work that is under way or waiting to be used.
+type readAhead[T any] struct {
+	limit int64
+	// cost is an item's part of the limit. One that costs more goes alone.
+	cost func(T) int64
+}
+
+func atOnce[T any](n int64) readAhead[T] {
+	return readAhead[T]{limit: n, cost: func(T) int64 { return 1 }}
+}
+
+// inOrder yields work's result for each item, in the order of the items, and
+// works on several at once to hide a bucket's latency. The caller stops at the
+// first error.
+func inOrder[T, R any](ctx context.Context, items iter.Seq2[T, error], ahead readAhead[T], work func(context.Context, T) (R, error)) iter.Seq2[R, error] {
+	type task struct {
+		cost   int64
+		done   chan struct{}
 		result R
 		err    error
 	}
@@ -20,10 +33,14 @@ func inOrder[T, R any](ctx context.Context, items iter.Seq2[T, error], atOnce in
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 
-		var queue []chan outcome
+		var queue []*task
+		var queued int64
 		yieldFirst := func() bool {
-			first := <-queue[0]
+			first := queue[0]
+			queue[0] = nil
 			queue = queue[1:]
+			queued -= first.cost
+			<-first.done
 			return yield(first.result, first.err)
 		}
 		for item, err := range items {
@@ -34,14 +51,18 @@ func inOrder[T, R any](ctx context.Context, items iter.Seq2[T, error], atOnce in
 				yield(*new(R), err)
 				return
 			}
-			done := make(chan outcome, 1)
-			workers.Go(func() {
-				result, err := work(ctx, item)
-				done <- outcome{result, err}
-			})
-			if queue = append(queue, done); len(queue) == atOnce && !yieldFirst() {
-				return
+			t := &task{cost: ahead.cost(item), done: make(chan struct{})}
+			for len(queue) > 0 && queued+t.cost > ahead.limit {
+				if !yieldFirst() {
+					return
+				}
 			}
+			workers.Go(func() {
+				defer close(t.done)
+				t.result, t.err = work(ctx, item)
+			})
+			queue = append(queue, t)
+			queued += t.cost
 		}
 		for len(queue) > 0 {
 			if !yieldFirst() {

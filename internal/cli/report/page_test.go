@@ -83,7 +83,7 @@ func TestThePageInChromium(t *testing.T) {
 		}
 		for _, want := range map[string][]string{
 			"/small": {markup + `\u202e`, `"><img src=/leak>`, "From 60 to 61."},
-			"/large": {"50 of 5,000 mailboxes", "4,950 mailboxes missing (failed: token_revoked)", "and 4,947 more"},
+			"/large": {"4,950 of 5,000 mailboxes", "4,950 mailboxes missing (failed: token_revoked)", "and 4,947 more"},
 		}[f.Page] {
 			if !strings.Contains(f.Text, want) {
 				t.Errorf("%s at %d px lacks %q in:\n%s", f.Page, f.Width, want, f.Text)

@@ -1,6 +1,9 @@
 // Package report answers questions from an archive: how runs went, what
 // changed, and what is sitting in drafts. It only reads.
 //
+// Every answer but status is made the same way. The runs give a timeline of
+// each mailbox's snapshots, and those that differ are then read step by step.
+//
 // A run is dated by its id. Damage never passes for an absence of drafts: it
 // is part of each answer, beside whatever could still be read.
 package report
@@ -9,18 +12,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/draftsnap/internal/archive"
-	"example.com/draftsnap/internal/draft"
 )
 
 const (
-	// runsAtOnce and mailboxesAtOnce hide a bucket's latency, and bound memory.
-	runsAtOnce      = 4
-	mailboxesAtOnce = 32
-	day             = 24 * time.Hour
+	day  = 24 * time.Hour
+	week = 7 * day
 	// endOfTime sorts after every run.
 	endOfTime archive.RunID = "~"
 )
@@ -33,80 +35,72 @@ var ErrNoRuns = errors.New("there are no runs")
 type Reader struct {
 	Query   string
 	archive *archive.Archive
+
+	done, due atomic.Int64
 }
 
-// Open returns a reader of the snapshots that were made with query.
-func Open(ctx context.Context, a *archive.Archive, query string) (*Reader, error) {
-	_, err := a.Tombstones(ctx)
-	return &Reader{Query: query, archive: a}, err
+// NewReader returns a reader of the snapshots that were made with query.
+func NewReader(a *archive.Archive, query string) *Reader {
+	return &Reader{Query: query, archive: a}
 }
 
-// Through returns the bound that admits every run up to t.
-func Through(t time.Time) archive.RunID { return archive.NewRunID(t, ^uint32(0)) }
+// Progress counts the snapshots of the answer that is being made. Both numbers
+// are 0 while the runs are read.
+func (r *Reader) Progress() (done, due int) { return int(r.done.Load()), int(r.due.Load()) }
 
-// runs yields the runs of the reader's query up to through, newest first, and
-// those too damaged to tell. It reads atOnce of them at a time.
-func (r *Reader) runs(ctx context.Context, through archive.RunID, atOnce int) iter.Seq2[*Run, error] {
-	return func(yield func(*Run, error) bool) {
-		ids := func(yield func(archive.RunID, error) bool) {
-			for id, err := range r.archive.Runs(ctx) {
-				if (err != nil || id <= through) && !yield(id, err) {
-					return
-				}
-			}
-		}
-		none, named, order := ErrNoRuns, false, chronology{}
-		if through != endOfTime {
-			none = fmt.Errorf("%w up to %s UTC", none, When(through))
-		}
-		for run, err := range inOrder(ctx, ids, atOnce, r.loadOwn) {
-			switch {
-			case err != nil:
-				yield(nil, err)
-				return
-			case run == nil:
-			case r.owns(run):
-				order.keep(run)
-				if none = nil; !yield(run, nil) {
-					return
-				}
-			case none != nil && !named:
-				none, named = fmt.Errorf("%w with the query %q; the latest has --query %q", none, r.Query, run.Query), true
-			}
-		}
-		if none != nil {
-			yield(nil, none)
+// Latest returns the newest run of any query up to through, or of all if that is empty.
+func (r *Reader) Latest(ctx context.Context, through archive.RunID) (archive.RunID, error) {
+	for id, err := range r.archive.Runs(ctx) {
+		if err != nil || through == "" || id <= through {
+			return id, err
 		}
 	}
+	return "", noRuns(through)
 }
 
-// chronology has, by mailbox, when the oldest snapshot seen so far was taken.
-type chronology map[string]time.Time
-
-// keep drops the snapshots of an older run that were taken after a newer run's,
-// as happens when it is continued late. They would tell history backwards.
-func (c chronology) keep(run *Run) {
-	for i, s := range run.Standings {
-		switch next, seen := c[s.Mailbox]; {
-		case s.Snapshot == nil:
-		case seen && s.Snapshot.taken.After(next):
-			run.Standings[i].Snapshot = nil
-		default:
-			c[s.Mailbox] = s.Snapshot.taken
-		}
-	}
-}
-
-func (r *Reader) owns(run *Run) bool { return run.Query == r.Query || run.Status == Unreadable }
-
-// rows returns the drafts of a snapshot, in order of id.
-func (r *Reader) rows(ctx context.Context, mailbox string, s *Snapshot) ([]draft.Row, error) {
-	rows := make([]draft.Row, 0, s.Drafts)
-	for row, err := range r.archive.Rows(ctx, mailbox, s.Ref) {
+// LatestOwn returns the newest run of the reader's query.
+func (r *Reader) LatestOwn(ctx context.Context) (archive.RunID, error) {
+	for plan, err := range r.archive.Plans(ctx, archive.Search{Query: r.Query}) {
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		rows = append(rows, row)
+		return plan.Run, nil
 	}
-	return rows, nil
+	return "", ErrNoRuns
+}
+
+func noRuns(through archive.RunID) error {
+	if through == "" || through == endOfTime {
+		return ErrNoRuns
+	}
+	return fmt.Errorf("%w up to %s UTC", ErrNoRuns, When(through))
+}
+
+// runIDs returns up to limit runs from oldest to newest, both included, newest
+// first. It lists the tombstones meanwhile, which reading any run needs.
+func (r *Reader) runIDs(ctx context.Context, oldest, newest archive.RunID, limit int) ([]archive.RunID, error) {
+	var ids []archive.RunID
+	g, ctx := errgroup.WithContext(ctx)
+	g.Go(func() error {
+		_, err := r.archive.Tombstones(ctx)
+		return err
+	})
+	g.Go(func() error {
+		for id, err := range r.archive.Runs(ctx) {
+			if err != nil || id < oldest || len(ids) == limit {
+				return err
+			}
+			if id <= newest {
+				ids = append(ids, id)
+			}
+		}
+		return nil
+	})
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		return nil, noRuns(newest)
+	}
+	return ids, nil
 }

@@ -4,11 +4,18 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
+)
+
+// These bound the runs that are read at once, and the mailboxes in them.
+const (
+	runsAtOnce    = 32
+	resultsAtOnce = 16_000
 )
 
 // RunStatus is where a run stands.
@@ -22,32 +29,28 @@ const (
 	Unreadable RunStatus = "unreadable"
 )
 
-// The outcomes that an exported mailbox takes once its snapshot is deleted.
-const (
-	Forgotten = archive.Forgotten
-	Deleted   = archive.Deleted
-)
-
 // Run is how one run went.
 type Run struct {
-	ID     archive.RunID `json:"run"`
-	Status RunStatus     `json:"status"`
-	draft.Scope
-	Narrowed bool `json:"narrowed"`
-	archive.Tally
+	ID       archive.RunID `json:"run"`
+	Status   RunStatus     `json:"status"`
+	Scope    draft.Scope   `json:",embed"`
+	Narrowed bool          `json:"narrowed"`
+	Tally    archive.Tally `json:",embed"`
 	// Damage says why the run is Unreadable.
-	Damage    string     `json:"damage,omitempty"`
-	Standings []Standing `json:"details,omitempty"`
+	Damage  string   `json:"damage,omitempty"`
+	Results []Result `json:"details,omitempty"`
+
+	plan *archive.Plan // nil if it is Unreadable
 }
 
-// Standing is how one mailbox fared in a run.
-type Standing struct {
+// Result is how one mailbox fared in a run.
+type Result struct {
 	Mailbox  string          `json:"mailbox"`
 	Outcome  archive.Outcome `json:"outcome"`
 	Snapshot *Snapshot       `json:"snapshot,omitempty"`
 	// Reason says why the mailbox was skipped.
-	Reason string `json:"reason,omitempty"`
-	*fault.Failure
+	Reason  string         `json:"reason,omitempty"`
+	Failure *fault.Failure `json:",embed"`
 
 	// previous is the run that the plan names as having the snapshot before.
 	previous archive.RunID
@@ -59,66 +62,95 @@ type Snapshot struct {
 	Drafts   int            `json:"drafts"`
 	Withheld draft.Withheld `json:"withheld"`
 
+	fates map[string]draft.Fate
 	taken time.Time
 }
 
 // Why says in a word or two why the mailbox has no snapshot in the run.
-func (s *Standing) Why() string {
+func (r *Result) Why() string {
 	switch {
-	case s.Failure != nil:
-		return "failed: " + string(s.Code)
-	case s.Reason != "":
-		return s.Reason
-	case s.Outcome == Deleted:
+	case r.Failure != nil:
+		return "failed: " + string(r.Failure.Code)
+	case r.Reason != "":
+		return r.Reason
+	case r.Outcome == archive.Deleted:
 		return "snapshot deleted"
 	}
-	return string(s.Outcome)
+	return string(r.Outcome)
 }
 
-// whole reports whether the run says which mailboxes were configured.
-func (run *Run) whole() bool { return !run.Narrowed && run.Status != Unreadable }
-
-func (r *Reader) loadOwn(ctx context.Context, id archive.RunID) (*Run, error) {
-	return r.load(ctx, id, false)
-}
-
-// load returns nil for a run that has no plan. Of a run with another query it
-// reads only the scope, unless anyQuery is set.
-func (r *Reader) load(ctx context.Context, id archive.RunID, anyQuery bool) (*Run, error) {
-	run := &Run{ID: id, Status: Incomplete}
-	plan, err := r.archive.Plan(ctx, id)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// runs yields the given runs in order, except those that have no plan. Of a
+// run with another query it reads only the plan, unless anyQuery is set.
+func (r *Reader) runs(ctx context.Context, ids []archive.RunID, anyQuery bool) iter.Seq2[*Run, error] {
+	planned := func(yield func(*Run, error) bool) {
+		for run, err := range inOrder(ctx, each(ids), atOnce[archive.RunID](runsAtOnce), r.readPlan) {
+			if !errors.Is(err, fs.ErrNotExist) && !yield(run, err) {
+				return
+			}
+		}
 	}
-	if err == nil {
-		if run.Scope, run.Narrowed = plan.Scope, plan.Narrowed; !anyQuery && !r.owns(run) {
+	ahead := readAhead[*Run]{limit: resultsAtOnce, cost: func(run *Run) int64 {
+		if run.plan == nil {
+			return 0
+		}
+		return int64(max(run.plan.Mailboxes, resultsAtOnce/runsAtOnce))
+	}}
+	return inOrder(ctx, planned, ahead, func(ctx context.Context, run *Run) (*Run, error) {
+		if run.plan == nil || !anyQuery && !r.owns(run) {
 			return run, nil
 		}
-		run.Standings = make([]Standing, 0, plan.Mailboxes)
-		err = r.archive.Scan(ctx, plan, func(b *archive.Batch) error {
-			run.Add(b)
-			for _, m := range b.Mailboxes {
-				run.Standings = append(run.Standings, standing(id, m))
-			}
-			return nil
-		})
+		return r.readResults(ctx, run)
+	})
+}
+
+// owns reports whether a run has the reader's query, or is too damaged to tell.
+func (r *Reader) owns(run *Run) bool { return run.Scope.Query == r.Query || run.Status == Unreadable }
+
+func (r *Reader) readPlan(ctx context.Context, id archive.RunID) (*Run, error) {
+	plan, err := r.archive.Plan(ctx, id)
+	if fault.Is(err, fault.StoreDamaged) {
+		return unreadableRun(id, err), nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	return newRun(plan), nil
+}
+
+func newRun(plan *archive.Plan) *Run {
+	return &Run{ID: plan.Run, Status: Incomplete, Scope: plan.Scope, Narrowed: plan.Narrowed, plan: plan}
+}
+
+func unreadableRun(id archive.RunID, err error) *Run {
+	return &Run{ID: id, Status: Unreadable, Damage: err.Error()}
+}
+
+func (r *Reader) readResults(ctx context.Context, run *Run) (*Run, error) {
+	run.Results = make([]Result, 0, run.plan.Mailboxes)
+	err := r.archive.Scan(ctx, run.plan, func(b *archive.Batch) error {
+		run.Tally.Add(b)
+		for _, m := range b.Mailboxes {
+			run.Results = append(run.Results, newResult(run.ID, m))
+		}
+		return nil
+	})
 	if archive.Unreadable(err) {
-		return &Run{ID: id, Status: Unreadable, Damage: err.Error()}, nil
+		return unreadableRun(run.ID, err), nil
 	}
-	if run.Complete() {
+	if run.Tally.Complete() {
 		run.Status = Complete
 	}
 	return run, err
 }
 
-func standing(id archive.RunID, m *archive.Mailbox) Standing {
-	s := Standing{Mailbox: m.Mailbox, Outcome: m.Outcome, Reason: m.Skipped, previous: m.Last.Run}
+func newResult(id archive.RunID, m *archive.Mailbox) Result {
+	result := Result{Mailbox: m.Mailbox, Outcome: m.Outcome, Reason: m.Skipped, previous: m.Last.Run}
+	receipt := m.Receipt
 	switch m.Outcome {
 	case archive.Exported:
-		s.Snapshot = &Snapshot{m.Receipt.Ref(id), m.Receipt.Drafts, m.Receipt.Withheld, m.Receipt.Finished}
+		result.Snapshot = &Snapshot{Ref: receipt.Ref(id), Drafts: receipt.Drafts, Withheld: receipt.Withheld, fates: receipt.Fates, taken: receipt.Finished}
 	case archive.Failed:
-		s.Failure = &m.Receipt.Failure
+		result.Failure = new(receipt.Failure)
 	}
-	return s
+	return result
 }

@@ -31,14 +31,14 @@ func TestStatusAlarms(t *testing.T) {
 		"nor do many": {func(s *story) {
 			s.run(exported(ana), failed(bo))
 			s.Narrowed = true
-			for range 60 {
+			for range 120 {
 				s.run(exported(ana))
 			}
-		}, []string{"None of the last 51 runs is of all mailboxes"}},
+		}, []string{"incomplete: it has 1 of 2 mailboxes", "is 25 hours old"}},
 		"a filtered run is not judged": {func(s *story) {
 			s.Query = "to:x"
 			s.run(exported(ana))
-		}, []string{`No recent run has the query ""`}},
+		}, []string{`No run has the query ""`}},
 		"a forgotten snapshot is not missed": {func(s *story) {
 			s.run(exported(ana))
 			s.run(exported(ana))
@@ -59,12 +59,50 @@ func TestStatusAlarms(t *testing.T) {
 			s := newStory(t)
 			s.now = time.Now().Add(-25 * time.Hour)
 			test.tell(s)
-			status, err := s.reader().Status(t.Context(), 1, 2*time.Hour)
+			status, err := s.reader().Status(t.Context(), 1, new(2*time.Hour))
 			s.check(err)
 			if !slices.EqualFunc(status.Alarms, test.want, strings.Contains) {
 				t.Errorf("got %q, want %q", status.Alarms, test.want)
 			}
 		})
+	}
+}
+
+func TestStatusNoticesThatAScheduleStopped(t *testing.T) {
+	const hour = time.Hour
+	workingDays := []time.Duration{day, day, day, day, 3 * day, day, day, day, day, 3 * day, day, day, day, day}
+	for name, test := range map[string]struct {
+		intervals []time.Duration
+		age       time.Duration
+		alarm     bool
+	}{
+		"daily, dead for three days":    {[]time.Duration{day, day, day}, 3 * day, true},
+		"daily, after only two runs":    {[]time.Duration{day}, 3 * day, true},
+		"daily, a little late":          {[]time.Duration{day, day, day}, 30 * hour, false},
+		"daily, with a run by hand":     {[]time.Duration{day, day, 7 * hour, 17 * hour}, 2 * day, true},
+		"daily, after one long outage":  {[]time.Duration{day, 9 * day, day}, 3 * day, true},
+		"hourly, dead for over a day":   {[]time.Duration{hour, hour}, 25 * hour, true},
+		"weekly":                        {[]time.Duration{7 * day, 7 * day}, 6 * day, false},
+		"working days, on a Sunday":     {workingDays, 70 * hour, false},
+		"working days, dead for a week": {workingDays, 7 * day, true},
+		"a few runs by hand":            {[]time.Duration{time.Minute, time.Minute, 5 * hour, 50 * hour}, 90 * day, false},
+	} {
+		s := newStory(t)
+		s.now = time.Now().Add(-test.age)
+		for _, interval := range test.intervals {
+			s.now = s.now.Add(-interval)
+		}
+		for _, interval := range append(test.intervals, 0) {
+			s.run(exported(ana))
+			s.now = s.now.Add(interval - day)
+		}
+		status, err := s.reader().Status(t.Context(), 1, nil)
+		s.check(err)
+		anyAge, err := s.reader().Status(t.Context(), 1, new(time.Duration))
+		s.check(err)
+		if len(status.Alarms) > 0 != test.alarm || len(anyAge.Alarms) > 0 {
+			t.Errorf("%s: got %q, and with --max-age 0 %q", name, status.Alarms, anyAge.Alarms)
+		}
 	}
 }
 

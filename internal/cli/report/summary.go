@@ -4,34 +4,50 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"example.com/draftsnap/internal/cli/term"
-	"example.com/draftsnap/internal/draft"
 )
 
 // The sentences here are shared, so that every format says the same.
 
 // Headline says in one sentence how far the audit can be trusted.
 func (c *Coverage) Headline() string {
-	state := "complete"
-	if !c.Complete {
-		state = "partial"
+	switch {
+	case !c.Complete:
+		return "Drafts may be missing: " + strings.Join(c.shortfalls(), "; ") + "."
+	case c.Current == 1:
+		return "Nothing is missing: the one mailbox to export is up to date."
 	}
-	facts := term.Number(c.Current) + " of " + mailboxes(c.Mailboxes) + " up to date"
-	if n := c.Withheld.Total(); n > 0 {
-		facts += ", " + drafts(n) + " withheld"
+	return "Nothing is missing: all " + mailboxes(c.Current) + " to export are up to date."
+}
+
+// shortfalls are the reasons why coverage is not complete.
+func (c *Coverage) shortfalls() (reasons []string) {
+	switch {
+	case c.lacking > 0:
+		reasons = append(reasons, fmt.Sprintf("no current snapshot for %s of %s", term.Number(c.lacking), mailboxes(c.lacking+c.Current)))
+	case c.Current == 0:
+		reasons = append(reasons, "no mailbox is being exported")
+	}
+	if c.Narrowed {
+		reasons = append(reasons, "no run was of all mailboxes")
+	}
+	if c.Withheld.Total() > 0 {
+		reasons = append(reasons, "Google withheld "+drafts(c.Withheld.Total()))
 	}
 	if len(c.Damage) > 0 {
-		facts += ", damage in the store"
+		reasons = append(reasons, "the store is damaged")
 	}
-	return "Coverage is " + state + ": " + facts + "."
+	return reasons
 }
 
 // Warnings are what the audit lacks, other than its gaps.
 func (c *Coverage) Warnings() (lines []string) {
 	if c.Query != "" {
 		lines = append(lines, fmt.Sprintf("Only drafts that match %q are counted.", c.Query))
+	}
+	if c.Filter != "" {
+		lines = append(lines, "Only drafts "+c.Filter+" are counted.")
 	}
 	if c.Narrowed {
 		lines = append(lines, "Every run was of chosen mailboxes, so others may be configured that no run knows.")
@@ -40,7 +56,7 @@ func (c *Coverage) Warnings() (lines []string) {
 		lines = append(lines, fmt.Sprintf("Drafts that Google withheld (%s) are not counted, and may be to outside domains.", Reasons(c.Withheld)))
 	}
 	if len(c.Damage) > 0 {
-		lines = append(lines, "Run draftsnap verify: "+term.Some(c.Damage, 2)+".")
+		lines = append(lines, term.Some(c.Damage, fewNames)+". To see all damage: draftsnap verify")
 	}
 	return lines
 }
@@ -59,15 +75,15 @@ func (c *Coverage) Basis() string {
 	if n > 1 {
 		runs = fmt.Sprintf("%d runs from %s to %s", n, c.Runs[0], c.Runs[n-1])
 	}
-	return fmt.Sprintf("Source %s, view %s, %s, %s.", joined(c.Sources), joined(c.Views), query, runs)
+	return fmt.Sprintf("Source %s, view %s, %s, %s.", joined(c.Sources, " and "), joined(c.Views, " and "), query, runs)
 }
 
-func joined[T draft.Source | draft.View](items []T) string {
+func joined[T ~string](items []T, separator string) string {
 	words := make([]string, len(items))
 	for i, item := range items {
 		words[i] = string(item)
 	}
-	return strings.Join(words, " and ")
+	return strings.Join(words, separator)
 }
 
 // GapGroup is the mailboxes with one kind of gap, for one reason.
@@ -80,11 +96,15 @@ type GapGroup struct {
 func (c *Coverage) Groups() (groups []GapGroup) {
 	var names []string
 	for i, g := range c.Gaps {
-		if names = append(names, g.Mailbox); g.Run != "" {
-			names[len(names)-1] += " (counted as of " + g.Run.Time().Format(time.DateOnly) + ")"
+		name := g.Mailbox
+		if g.Run != "" {
+			name += " (counted as of " + Day(g.Run) + ")"
 		}
-		if next := i + 1; next == len(c.Gaps) || c.Gaps[next].Kind != g.Kind || c.Gaps[next].Reason != g.Reason {
-			groups, names = append(groups, GapGroup{mailboxes(len(names)) + " " + g.describe(), names}), nil
+		names = append(names, name)
+		next := i + 1
+		if next == len(c.Gaps) || c.Gaps[next].Kind != g.Kind || c.Gaps[next].Reason != g.Reason {
+			groups = append(groups, GapGroup{mailboxes(len(names)) + " " + g.describe(), names})
+			names = nil
 		}
 	}
 	return groups
@@ -107,5 +127,5 @@ func (a *Audit) OutsideRule() string {
 	if len(a.Internal) == 0 {
 		return "to anyone else, since no domain is internal"
 	}
-	return "to domains outside " + term.Some(a.Internal, 5)
+	return "to domains outside " + term.Some(a.Internal, MaxListed)
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -11,57 +10,102 @@ import (
 
 // WriteText writes the audit for a terminal, naming at most top mailboxes for
 // each kind of gap.
-func (a *Audit) WriteText(w io.Writer, top int) {
+func (a *Audit) WriteText(out *term.Output, top int) {
 	c := &a.Coverage
-	fmt.Fprintf(w, "Drafts as of %s UTC\n\n%s\n", minute(c.AsOf), c.Headline())
+	fmt.Fprintf(out, "Drafts as of %s UTC\n\n", minute(c.AsOf))
+	out.Say("", c.Headline())
 	for _, g := range c.Groups() {
-		fmt.Fprintf(w, "  %s: %s\n", term.Text(g.Title), term.Text(term.Some(g.Mailboxes, top)))
+		out.Say("  ", g.Title+": "+term.Some(g.Mailboxes, top))
 	}
 	for _, line := range append(c.Warnings(), c.Basis()) {
-		fmt.Fprintf(w, "  %s\n", term.Text(line))
+		out.Say("  ", line)
 	}
 
-	fmt.Fprintf(w, "\n%s\n", drafts(a.Drafts))
-	term.Table(w, "  ", [][]string{
-		{term.Number(a.Stale), a.StaleRule()},
+	recent := &a.Recent
+	writeSection(out, "Since "+minute(recent.Since)+" UTC", [][]string{
+		{term.Number(recent.Added), "new"},
+		{term.Number(recent.Sent), "sent"},
+		{term.Number(recent.Discarded), "discarded"},
+		{term.Number(recent.Unknown), "gone, fate unknown"},
+	})
+	writeSection(out, drafts(a.Drafts), [][]string{
 		{term.Number(a.Outside), a.OutsideRule()},
+		{term.Number(a.Stale), a.StaleRule()},
 		{term.Number(a.UnknownAge), "of unknown age"},
 	})
 
-	writeDrafts(w, "Stale drafts", a.OldestStale, a.Stale, "TO", (*Draft).Addressees)
-	writeDrafts(w, "Drafts to outside domains", a.OldestOutside, a.Outside, "OUTSIDE", func(d *Draft) string { return term.Some(d.Outside, 3) })
+	age := column{"AGE", (*Draft).Age}
+	noticed := column{"NOTICED", func(d *Draft) string { return Day(d.Run) }}
+	fate := column{"FATE", func(d *Draft) string { return string(d.Fate) }}
+	to := column{"TO", (*Draft).Addressees}
+	outside := column{"OUTSIDE", func(d *Draft) string { return term.Some(d.Outside, fewNames) }}
+	writeDrafts(out, "Newest drafts to outside domains"+partOf(len(a.NewestOutside), a.Outside, "find --outside --present"), a.NewestOutside, outside, age)
+	writeDrafts(out, "Sent, discarded or gone"+partOf(len(recent.NewestGone), recent.Gone(), "diff --since"), recent.NewestGone, to, noticed, fate)
+	writeDrafts(out, "New drafts"+partOf(len(recent.NewestAdded), recent.Added, "diff --since"), recent.NewestAdded, to, noticed)
 
 	rows := [][]string{{"DOMAIN", "DRAFTS", "MAILBOXES"}}
 	for _, d := range a.TopDomains {
-		rows = append(rows, []string{term.Clip(d.Domain, 60), term.Number(d.Drafts), term.Number(d.Mailboxes)})
+		rows = append(rows, []string{term.Clip(d.Domain, longestName), term.Number(d.Drafts), term.Number(d.Mailboxes)})
 	}
-	writeSection(w, "Top outside domains", rows)
+	writeSection(out, "Outside domains"+partOf(len(a.TopDomains), a.Domains, fmt.Sprint("--top ", a.Domains)), rows)
 
 	rows = [][]string{{"MAILBOX", "DRAFTS", "STALE", "OUTSIDE"}}
 	for _, m := range a.TopMailboxes {
 		rows = append(rows, []string{m.Mailbox, term.Number(m.Drafts), term.Number(m.Stale), term.Number(m.Outside)})
 	}
-	writeSection(w, "Top mailboxes", rows)
+	writeSection(out, "Top mailboxes", rows)
+
+	writeDrafts(out, "Oldest stale drafts"+partOf(len(a.OldestStale), a.Stale, "--csv"), a.OldestStale, to, age)
 }
 
-func writeDrafts(w io.Writer, title string, list []*Draft, total int, column string, cell func(*Draft) string) {
-	rows := [][]string{{"AGE", "MAILBOX", "ID", column, ""}}
-	if slices.ContainsFunc(list, func(d *Draft) bool { return d.Subject != "" }) {
-		rows[0][4] = "SUBJECT"
+// partOf says how to get the rest of a list, if it has any.
+func partOf(listed, total int, how string) string {
+	if listed == total {
+		return ""
 	}
-	for _, d := range list {
-		rows = append(rows, []string{d.Age(), d.Mailbox, d.ID, cell(d), term.Clip(strings.TrimSpace(d.Subject), 50)})
-	}
-	if len(list) < total {
-		title += fmt.Sprintf(" (the oldest %s of %s; --csv gives all)", term.Number(len(list)), term.Number(total))
-	}
-	writeSection(w, title, rows)
+	return fmt.Sprintf(" (%s of %s; %s gives all)", term.Number(listed), term.Number(total), how)
 }
+
+type column struct {
+	heading string
+	cell    func(*Draft) string
+}
+
+func writeDrafts(out *term.Output, title string, list []*Draft, recipients column, leading ...column) {
+	columns := slices.Concat(leading, []column{
+		{"MAILBOX", func(d *Draft) string { return d.Mailbox }},
+		{"ID", func(d *Draft) string { return d.ID }},
+		{recipients.heading, func(d *Draft) string { return WithSubject(recipients.cell(d), d.Subject) }},
+	})
+	if slices.ContainsFunc(list, func(d *Draft) bool { return d.Subject != "" }) {
+		columns[len(columns)-1].heading += " AND SUBJECT"
+	}
+	rows := make([][]string, 1+len(list))
+	for _, c := range columns {
+		rows[0] = append(rows[0], c.heading)
+		for i, d := range list {
+			rows[1+i] = append(rows[1+i], c.cell(d))
+		}
+	}
+	writeSection(out, title, rows)
+}
+
+// WithSubject puts a subject, if there is one, after some recipients.
+func WithSubject(recipients, subject string) string {
+	if subject == "" {
+		return recipients
+	}
+	return recipients + ` "` + ShortSubject(subject) + `"`
+}
+
+// ShortSubject is a subject as a list shows it.
+func ShortSubject(subject string) string { return term.Clip(strings.TrimSpace(subject), longestName) }
 
 // writeSection leaves out a table that has only its heading.
-func writeSection(w io.Writer, title string, rows [][]string) {
+func writeSection(out *term.Output, title string, rows [][]string) {
 	if len(rows) > 1 {
-		fmt.Fprintf(w, "\n%s\n", title)
-		term.Table(w, "  ", rows)
+		fmt.Fprintln(out)
+		out.Say("", title)
+		out.Table("  ", rows)
 	}
 }

@@ -14,18 +14,29 @@ import (
 	"example.com/draftsnap/internal/draft"
 )
 
+// MaxListed is how many mailboxes a summary names.
+const MaxListed = 10
+
+// These keep lists and other people's text short enough to take in.
+const (
+	fewRecipients = 2
+	fewNames      = 3
+	longestName   = 48
+	longestText   = 120
+)
+
 // Span is a length of time that can also be given in days or weeks.
 type Span time.Duration
 
 // UnmarshalText reads a span such as 36h, 7d or 2w.
 func (s *Span) UnmarshalText(text []byte) error {
 	d, err := time.ParseDuration(string(text))
-	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
-		if number, ok := strings.CutSuffix(string(text), suffix); ok {
-			n, bad := strconv.ParseFloat(number, 64)
-			if n *= float64(unit); bad == nil && math.Abs(n) < math.MaxInt64 {
-				d, err = time.Duration(n), nil
-			}
+	for suffix, unit := range map[string]time.Duration{"d": day, "w": week} {
+		number, hasUnit := strings.CutSuffix(string(text), suffix)
+		n, notNumber := strconv.ParseFloat(number, 64)
+		n *= float64(unit)
+		if hasUnit && notNumber == nil && math.Abs(n) < math.MaxInt64 {
+			d, err = time.Duration(n), nil
 		}
 	}
 	if err != nil || d < 0 {
@@ -37,7 +48,8 @@ func (s *Span) UnmarshalText(text []byte) error {
 
 // String rounds down to a unit that a person would use.
 func (s Span) String() string {
-	switch d := time.Duration(s); {
+	d := time.Duration(s)
+	switch {
 	case d >= 2*day:
 		return days(int(d / day))
 	case d >= 2*time.Hour:
@@ -51,6 +63,9 @@ func (s Span) String() string {
 
 // When returns the minute of a run.
 func When(run archive.RunID) string { return minute(run.Time()) }
+
+// Day returns the UTC day of a run.
+func Day(run archive.RunID) string { return run.Time().Format(time.DateOnly) }
 
 // Reasons spells out a count of withheld drafts, as in "2 CONFIDENTIAL, 1 SPAM".
 func Reasons(w draft.Withheld) string {

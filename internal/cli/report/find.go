@@ -1,0 +1,206 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/term"
+	"example.com/draftsnap/internal/draft"
+)
+
+// DefaultMaxAge is how old a snapshot can be and still count as current.
+const DefaultMaxAge = 2 * day
+
+// Search says which drafts to find. One version of a draft must fit it all.
+type Search struct {
+	Filter Filter
+	// Words must each be in a recipient, the subject or a body, in any letter case.
+	Words []string
+	// Gone and Present ask for drafts that the last snapshot lacks, or has.
+	Gone, Present bool
+	// Limit is the most drafts to return.
+	Limit int
+}
+
+// State is where a draft is now.
+type State string
+
+// The states. Gone is a draft whose fate is unknown.
+const (
+	Present   State = "present"
+	Sent      State = State(draft.Sent)
+	Discarded State = State(draft.Discarded)
+	Gone      State = State(draft.Gone)
+)
+
+// Found is a draft that fits a search.
+type Found struct {
+	Mailbox   string        `json:"mailbox"`
+	ID        string        `json:"id"`
+	State     State         `json:"state"`
+	FirstSeen archive.RunID `json:"firstSeen"`
+	LastSeen  archive.RunID `json:"lastSeen"`
+	// MayBeWithheld is set for a gone draft that Google may only be hiding.
+	MayBeWithheld bool `json:"mayBeWithheld,omitzero"`
+	// Run is the last that had a version which fits. The rest is of that version.
+	Run     archive.RunID `json:"run"`
+	Date    string        `json:"date,omitempty"`
+	Outside []string      `json:"outsideDomains"`
+	To      []string      `json:"toRecipients"`
+	Cc      []string      `json:"ccRecipients"`
+	Bcc     []string      `json:"bccRecipients"`
+	Subject string        `json:"subject,omitempty"`
+}
+
+// Findings are the answer to a search.
+type Findings struct {
+	// Drafts are the newest of the Total that fit.
+	Drafts []*Found
+	Total  int
+	// Notes say what was searched, and what could not be.
+	Notes  []string
+	Damage []string
+}
+
+// Find searches every version of every draft.
+func (r *Reader) Find(ctx context.Context, s Search) (*Findings, error) {
+	t, err := r.timeline(ctx, span{mailbox: s.Filter.Mailbox})
+	if err != nil {
+		return nil, err
+	}
+	if err := t.checkMailbox(); err != nil {
+		return nil, err
+	}
+	s.Filter.defaultInternal(t)
+	s.Words = slices.Clone(s.Words)
+	for i, word := range s.Words {
+		s.Words[i] = fold(word)
+	}
+	search := func(ctx context.Context, m *mailbox, _ []*period) (found []*Found, err error) {
+		histories, err := r.histories(ctx, m, "")
+		for _, h := range histories {
+			found = append(found, s.match(h))
+		}
+		return slices.DeleteFunc(found, func(f *Found) bool { return f == nil }), err
+	}
+	findings := new(Findings)
+	newest := shortlist[*Found]{length: s.Limit, order: newestFound}
+	for found, err := range eachMailbox(ctx, r, t.mailboxes, allPeriods, search) {
+		if err != nil {
+			return nil, err
+		}
+		findings.Total += len(found)
+		for _, f := range found {
+			newest.add(f)
+		}
+	}
+	findings.Drafts = newest.first()
+	findings.Notes = s.notes(t, t.coverage(r.Query, time.Now(), DefaultMaxAge))
+	findings.Damage = t.allDamage()
+	return findings, nil
+}
+
+// newestFound orders by first sight. Drafts that one run saw go by their dates.
+func newestFound(a, b *Found) int {
+	if a.FirstSeen != b.FirstSeen {
+		return cmp.Compare(b.FirstSeen, a.FirstSeen)
+	}
+	return cmp.Compare(b.Date, a.Date)
+}
+
+// match returns nil if the draft does not fit.
+func (s *Search) match(h *History) *Found {
+	last := h.Events[len(h.Events)-1]
+	state := Present
+	switch last.Kind {
+	case draft.Gone:
+		state = State(Word(last))
+	case Unlisted:
+		state = Gone
+	}
+	if s.Gone && state == Present || s.Present && state != Present {
+		return nil
+	}
+	for _, v := range slices.Backward(h.Versions) {
+		row := v.Draft
+		if s.inPeriod(v) && s.Filter.admits(row) && s.hasWords(row) {
+			return &Found{
+				Mailbox: h.Mailbox, ID: h.ID, State: state, FirstSeen: h.Versions[0].FirstSeen, LastSeen: h.LastSeen, MayBeWithheld: last.MayBeWithheld,
+				Run: v.LastSeen, Date: row.Date, Outside: row.Outside(s.Filter.Internal), To: row.To, Cc: row.Cc, Bcc: row.Bcc, Subject: row.Subject,
+			}
+		}
+	}
+	return nil
+}
+
+// inPeriod reports whether a version had been seen by the end of the period,
+// and was not known to be gone at its start.
+func (s *Search) inPeriod(v *Version) bool {
+	return v.FirstSeen <= cmp.Or(s.Filter.Until, endOfTime) && cmp.Or(v.ended, endOfTime) > s.Filter.Since
+}
+
+func (s *Search) hasWords(row *draft.Row) bool {
+	if len(s.Words) == 0 {
+		return true
+	}
+	fields := slices.Concat(row.To, row.Cc, row.Bcc, []string{row.Subject, row.PlaintextBody})
+	if row.HTMLBody != "" {
+		fields = append(fields, htmlText(row.HTMLBody))
+	}
+	// No word can have a NUL, so none spans two fields.
+	text := fold(strings.Join(fields, "\x00"))
+	return !slices.ContainsFunc(s.Words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
+// fold makes equal what differs only in letter case, in how an accent is
+// encoded, or in where its lines are broken.
+func fold(s string) string {
+	return norm.NFC.String(cases.Fold().String(strings.Join(strings.Fields(s), " ")))
+}
+
+func (s *Search) notes(t *timeline, c Coverage) []string {
+	notes := []string{fmt.Sprintf("Searched %s, in the runs from %s to %s UTC.", mailboxes(len(t.mailboxes)), When(t.oldest), When(t.newest))}
+	if !c.Complete {
+		notes = append(notes, c.Headline())
+	}
+	for _, g := range c.Groups() {
+		notes = append(notes, g.Title+": "+term.Some(g.Mailboxes, MaxListed))
+	}
+	notes = append(notes, c.Warnings()...)
+
+	var missedRun []string
+	withText, withoutText := 0, 0
+	for _, m := range t.mailboxes {
+		if m.missedRun && m.latest.Snapshot != nil {
+			missedRun = append(missedRun, m.address)
+		}
+		if slices.ContainsFunc(m.periods, func(p *period) bool { return p.first.View == draft.Full }) {
+			withText++
+		}
+		if slices.ContainsFunc(m.periods, func(p *period) bool { return p.first.View != draft.Full }) {
+			withoutText++
+		}
+	}
+	if len(missedRun) > 0 {
+		notes = append(notes, fmt.Sprintf("%s missed an earlier run: %s", mailboxes(len(missedRun)), term.Some(missedRun, MaxListed)))
+	}
+	switch {
+	case len(s.Words) == 0:
+	case withText == 0:
+		notes = append(notes, "There was no text to search, only recipients. Runs with --view full keep subjects and bodies.")
+	case withoutText > 0:
+		notes = append(notes, fmt.Sprintf("Some snapshots of %s have no text, so only their recipients were searched.", mailboxes(withoutText)))
+	}
+	return notes
+}
+
+// Addressees names the first few recipients.
+func (f *Found) Addressees() string { return Addressees(&draft.Row{To: f.To, Cc: f.Cc, Bcc: f.Bcc}) }

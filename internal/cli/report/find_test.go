@@ -1,0 +1,57 @@
+package report_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/cli/report"
+	"example.com/draftsnap/internal/draft"
+)
+
+func TestFind(t *testing.T) {
+	saying := func(id string, c draft.Content) draft.Row { return edit(row(id), func(r *draft.Row) { r.Content = c }) }
+	wrapped := saying("wrapped", draft.Content{Subject: "Cafe\u0301 STRASSE", PlaintextBody: "the break\r\noption"})
+	html := saying("html", draft.Content{HTMLBody: `<p class="secret">Fish &amp; chips</p>`})
+	sub := row("sub", "Pat <Pat@Mail.Rival.example>")
+	s := newStory(t)
+	s.run(exported(ana, wrapped, html, sub, row("like", "x@notrival.example")))
+	s.View = draft.Full
+	s.run(exported(ana, wrapped, html, sub).with("like", draft.Discarded))
+	s.run(exported(ana, row("wrapped"), html, row("new", bo)).with("sub", draft.Sent))
+
+	for want, search := range map[string]report.Search{
+		"wrapped present":         {Words: []string{"CAFÉ", "straße", "break option"}},
+		"html present":            {Words: []string{"fish & chips"}},
+		"":                        {Words: []string{"secret"}},
+		"sub sent":                {Filter: report.Filter{To: []report.Recipient{"rival.example"}}},
+		"like discarded sub sent": {Filter: report.Filter{Outside: true}},
+		"like discarded":          {Filter: report.Filter{Outside: true, Internal: draft.Domains{"example.com", "rival.example"}}},
+		"new present":             {Limit: 1},
+	} {
+		var got []string
+		for _, f := range s.find(search).Drafts {
+			got = append(got, f.ID, string(f.State))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%+v: got %q, want %q", search, got, want)
+		}
+	}
+}
+
+func TestFindSaysWhatItCouldNotSearch(t *testing.T) {
+	s := newStory(t)
+	s.run(failed(ana), exported(bo, row("1")))
+	s.spoil(archive.SnapshotName(s.run(exported(ana, row("1")), failed(bo)), ana))
+	s.run(exported(ana, row("2")), failed(bo))
+	found := s.find(report.Search{Words: []string{"word"}})
+	for _, want := range []string{"Drafts may be missing", "out of date (failed: token_revoked): " + bo, "missed an earlier run: " + ana, "no text to search"} {
+		if !slices.ContainsFunc(found.Notes, func(note string) bool { return strings.Contains(note, want) }) {
+			t.Errorf("%q is not in %q", want, found.Notes)
+		}
+	}
+	if len(found.Damage) != 1 {
+		t.Errorf("damage: %q", found.Damage)
+	}
+}

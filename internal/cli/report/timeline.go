@@ -1,0 +1,264 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
+)
+
+// openFor is how long a run can gain snapshots: it can be continued, and the
+// last attempt then has a function's half hour.
+const openFor = archive.MaxRunAge + 30*time.Minute
+
+// period is consecutive snapshots of a mailbox that have the same rows.
+type period struct {
+	first, last *Snapshot
+	// withheld is set if Google left drafts out of any of them.
+	withheld bool
+}
+
+// mailbox is what the runs that were read say of one mailbox.
+type mailbox struct {
+	address string
+	// latest is how it fared in the newest run that has it.
+	latest Result
+	// configured is set unless the newest run of all mailboxes lacks it.
+	configured bool
+	forgotten  bool
+	// missedRun is set if any run should have had a snapshot of it, and has none.
+	missedRun bool
+	// periods are the newest first while runs are read, and then the oldest first.
+	periods []*period
+	// earlier is the run that its oldest plan names as having the snapshot before.
+	earlier archive.RunID
+	// renamedTo is the address that the mailbox has had since.
+	renamedTo *mailbox
+	// damage describes its snapshots that could not be read, and newestDamaged
+	// is set if the newest is among them.
+	damage        []string
+	newestDamaged bool
+}
+
+// newest returns the mailbox's newest snapshot, or nil.
+func (m *mailbox) newest() *Snapshot {
+	if len(m.periods) == 0 {
+		return nil
+	}
+	return m.periods[len(m.periods)-1].last
+}
+
+// since returns the period in force at a moment, if there is one, and all later ones.
+func (m *mailbox) since(moment archive.RunID) []*period {
+	start := 0
+	for i, p := range m.periods {
+		if p.first.Run <= moment {
+			start = i
+		}
+	}
+	return m.periods[start:]
+}
+
+// addEarlier takes the mailbox's result in a run before those that it has.
+func (m *mailbox) addEarlier(result Result) {
+	m.earlier = result.previous
+	s := result.Snapshot
+	if s == nil {
+		m.forgotten = m.forgotten || result.Outcome == archive.Forgotten
+		m.missedRun = m.missedRun || result.Outcome != archive.Forgotten && result.Outcome != archive.Skipped
+		return
+	}
+	withheld := s.Withheld.Total() > 0
+	if len(m.periods) > 0 {
+		oldest := m.periods[len(m.periods)-1]
+		next := oldest.first
+		if s.taken.After(next.taken) {
+			return // its run was continued late, and it would tell history backwards
+		}
+		if s.SHA256 == next.SHA256 && s.Source == next.Source && s.View == next.View {
+			oldest.first = s
+			oldest.withheld = oldest.withheld || withheld
+			return
+		}
+	}
+	m.periods = append(m.periods, &period{first: s, last: s, withheld: withheld})
+}
+
+// timeline is some consecutive runs of one query, by mailbox.
+type timeline struct {
+	// only, if not empty, is the one mailbox that is kept.
+	only      string
+	byAddress map[string]*mailbox
+	// mailboxes are in order of address.
+	mailboxes []*mailbox
+
+	oldest, newest archive.RunID
+	// finished is the newest run that, like all before it, can gain no more snapshots.
+	finished archive.RunID
+	// hasWholeRun is set once a run of all mailboxes has been read.
+	hasWholeRun bool
+	// days has the UTC days with a snapshot, and ownDomains those of the mailboxes.
+	days       map[string]bool
+	ownDomains map[string]bool
+	damage     []string
+}
+
+// span says which runs make a timeline.
+type span struct {
+	// oldest and newest are included. An empty one is no bound.
+	oldest, newest archive.RunID
+	mailbox        string
+	// needsEarlier, if not nil, is true of a mailbox whose snapshots from before
+	// the span are needed too. The plans point to them.
+	needsEarlier func(*mailbox) bool
+}
+
+func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
+	ids, err := r.runIDs(ctx, s.oldest, cmp.Or(s.newest, endOfTime), math.MaxInt)
+	if err != nil {
+		return nil, err
+	}
+	t := &timeline{only: s.mailbox, byAddress: map[string]*mailbox{}, days: map[string]bool{}, ownDomains: map[string]bool{}}
+	var otherQuery *Run
+	for run, err := range r.runs(ctx, ids, false) {
+		switch {
+		case err != nil:
+			return nil, err
+		case r.owns(run):
+			t.addEarlier(run)
+		default:
+			otherQuery = cmp.Or(otherQuery, run)
+		}
+	}
+	if t.newest == "" && otherQuery != nil {
+		return nil, fmt.Errorf("%w with the query %q; the latest has --query %q", noRuns(s.newest), r.Query, otherQuery.Scope.Query)
+	}
+	if t.newest == "" {
+		return nil, noRuns(s.newest)
+	}
+	t.mailboxes = slices.SortedFunc(maps.Values(t.byAddress), func(a, b *mailbox) int { return strings.Compare(a.address, b.address) })
+	if s.needsEarlier != nil {
+		err = r.followPlans(ctx, t, s.needsEarlier)
+	}
+	for _, m := range t.mailboxes {
+		slices.Reverse(m.periods)
+	}
+	return t, err
+}
+
+// addEarlier takes a run before those that the timeline has.
+func (t *timeline) addEarlier(run *Run) {
+	t.oldest = run.ID
+	t.newest = max(t.newest, run.ID)
+	if run.Status == Unreadable {
+		t.damage = append(t.damage, run.Damage)
+		return
+	}
+	awaited := false
+	for _, result := range run.Results {
+		if t.only != "" && result.Mailbox != t.only {
+			continue
+		}
+		m := t.byAddress[result.Mailbox]
+		if m == nil {
+			m = &mailbox{address: result.Mailbox, latest: result, configured: !t.hasWholeRun}
+			t.byAddress[m.address] = m
+		}
+		// Once a later run has the mailbox, a snapshot in this one would be passed over.
+		unfinished := result.Outcome == archive.Failed || result.Outcome == archive.Pending
+		awaited = awaited || unfinished && len(m.periods) == 0
+		m.addEarlier(result)
+	}
+	if awaited && time.Since(run.plan.Created) <= openFor {
+		t.finished = ""
+	} else {
+		t.finished = cmp.Or(t.finished, run.ID)
+	}
+	if run.Tally.Exported > 0 {
+		t.days[Day(run.ID)] = true
+	}
+	for _, domain := range run.ownDomains() {
+		t.ownDomains[domain] = true
+	}
+	t.hasWholeRun = t.hasWholeRun || !run.Narrowed
+}
+
+func (run *Run) ownDomains() draft.Domains {
+	if len(run.plan.Domains) > 0 {
+		return run.plan.Domains
+	}
+	// The first release's plans do not list them.
+	return draft.OwnDomains(func(yield func(string) bool) {
+		for _, result := range run.Results {
+			if !yield(result.Mailbox) {
+				return
+			}
+		}
+	})
+}
+
+// followPlans reads only the earlier runs that plans point to, so that the
+// cost of an answer does not grow with the age of the store.
+func (r *Reader) followPlans(ctx context.Context, t *timeline, needsEarlier func(*mailbox) bool) error {
+	for {
+		wanted := map[string]archive.RunID{}
+		for _, m := range t.mailboxes {
+			if m.earlier != "" && m.earlier < t.oldest && needsEarlier(m) {
+				wanted[m.address] = m.earlier
+			}
+			m.earlier = ""
+		}
+		if len(wanted) == 0 {
+			return nil
+		}
+		ids := slices.Compact(slices.Sorted(maps.Values(wanted)))
+		for run, err := range r.runs(ctx, ids, false) {
+			if err != nil {
+				return err
+			}
+			if run.Status == Unreadable {
+				t.damage = append(t.damage, run.Damage)
+			}
+			for _, result := range run.Results {
+				// A clock that was set back can make a plan point forwards.
+				if result.previous >= run.ID {
+					result.previous = ""
+				}
+				if wanted[result.Mailbox] == run.ID {
+					t.byAddress[result.Mailbox].addEarlier(result)
+				}
+			}
+		}
+	}
+}
+
+// allDamage describes the runs and snapshots that have had to be passed over.
+func (t *timeline) allDamage() []string {
+	damage := slices.Clone(t.damage)
+	for _, m := range t.mailboxes {
+		damage = append(damage, m.damage...)
+	}
+	return damage
+}
+
+// UnknownMailbox is the error for a mailbox that none of the runs has.
+type UnknownMailbox string
+
+func (m UnknownMailbox) Error() string {
+	return string(m) + " is in none of these runs; draftsnap status latest lists the mailboxes"
+}
+
+// checkMailbox keeps a misspelt address from passing for a mailbox with no drafts.
+func (t *timeline) checkMailbox() error {
+	if t.only != "" && len(t.mailboxes) == 0 && len(t.damage) == 0 {
+		return UnknownMailbox(t.only)
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package report
+
+import (
+	"maps"
+	"slices"
+)
+
+// Point is the drafts in all mailboxes at the end of a day with a snapshot. A
+// mailbox keeps its last count, so that a failure does not look like a drop.
+type Point struct {
+	Day    string `json:"day"`
+	Drafts int    `json:"drafts"`
+}
+
+func (t *timeline) trend() (points []Point) {
+	growth := map[string]int{} // by day
+	for _, m := range t.mailboxes {
+		count := 0
+		for _, p := range m.periods {
+			growth[Day(p.first.Run)] += p.first.Drafts - count
+			count = p.first.Drafts
+		}
+		if m.renamedTo != nil {
+			growth[Day(m.renamedTo.periods[0].first.Run)] -= count
+		}
+	}
+	total := 0
+	for _, day := range slices.Sorted(maps.Keys(t.days)) {
+		total += growth[day]
+		points = append(points, Point{day, total})
+	}
+	return points
+}
