@@ -129,7 +129,13 @@ func (e *env) execute(ctx context.Context, args []string) error {
 	return command.Run()
 }
 
+// release is the version of a release's archive. Its build sets it: see .goreleaser.yaml.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
