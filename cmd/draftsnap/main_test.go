@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs each script against a simulated Google of its own, which has
 // the bucket gs://snapshots and the secrets projects/simulated. $SECRETS is the
-// default folder of token files.
+// default folder of token files, and $VERSION1 a store of the first release.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -100,6 +100,11 @@ func setUp(t *testing.T, env *testscript.Env) error {
 	env.Setenv(simulatorVar, server.Listener.Addr().String())
 	env.Setenv("GCE_METADATA_HOST", server.Listener.Addr().String())
 	env.Setenv("HTTPS_PROXY", server.URL)
+	version1, err := filepath.Abs("../../test/format/testdata/v1")
+	if err != nil {
+		return err
+	}
+	env.Setenv("VERSION1", version1)
 	env.Setenv("BROWSER", "browser")
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	return os.MkdirAll(home, 0o700)

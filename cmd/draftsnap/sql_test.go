@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -36,6 +38,12 @@ type sqlRow struct {
 	LastSnapshot archive.RunID `json:"last_snapshot"`
 	Drafts       int           `json:"drafts"`
 	Stale        int           `json:"stale"`
+	Fate         draft.Fate    `json:"fate"`
+	Event        string        `json:"event"`
+	Change       draft.Kind    `json:"change"`
+	ID           string        `json:"id"`
+	Run          archive.RunID `json:"run"`
+	Recipients   []string      `json:"recipients"`
 	Mailboxes    int           `json:"mailboxes"`
 }
 
@@ -72,7 +80,7 @@ func askDuckDB(t *testing.T, duckdb, statements string) (rows []sqlRow) {
 	return rows
 }
 
-func TestDocumentedSQLAgreesWithReport(t *testing.T) {
+func TestDocumentedSQLAgreesWithReportAndDiff(t *testing.T) {
 	duckdb, sql := simtest.Program(t, "duckdb"), documentedSQL(t)
 	t.Chdir(t.TempDir())
 	if err := new(demoCmd).Run(t.Context(), &env{stdout: io.Discard}); err != nil {
@@ -81,19 +89,32 @@ func TestDocumentedSQLAgreesWithReport(t *testing.T) {
 	t.Chdir("draftsnap-demo")
 	agree := func(t *testing.T) {
 		t.Helper()
-		for heading, want := range reportedRows(t) {
-			statements := sql["DuckDB"] + sql[heading]
-			if heading == "The views" {
-				statements = sql["DuckDB"] + "CREATE SCHEMA draftsnap; CREATE VIEW draftsnap.drafts AS FROM main.drafts;" +
-					"CREATE VIEW draftsnap.receipts AS FROM main.receipts;" + sql[heading] + "SELECT count(*) AS drafts FROM draftsnap.latest_drafts;"
+		const bigQuery = "CREATE SCHEMA draftsnap; CREATE VIEW draftsnap.drafts AS FROM main.drafts;" +
+			"CREATE VIEW draftsnap.receipts AS FROM main.receipts; CREATE VIEW draftsnap.feed AS FROM main.feed;"
+		const everyEvent = "SELECT event, change, mailbox, id, fate, run, draft.toRecipients AS recipients FROM %s ORDER BY event;"
+		reported := reportedRows(t)
+		events, fates := diffRows(t)
+		reported["What became of the drafts that went"] = fates
+
+		// One process answers all, since starting it takes longer than any query.
+		statements := sql["DuckDB"] + sql["The change feed"] + bigQuery + sql["The views"] +
+			fmt.Sprintf(everyEvent, "main.changes") + fmt.Sprintf(everyEvent, "draftsnap.changes")
+		want := slices.Concat(events, events)
+		sql["Latest drafts"] = "SELECT count(*) AS drafts FROM draftsnap.latest_drafts;"
+		for _, heading := range slices.Sorted(maps.Keys(reported)) {
+			if sql[heading] == "" {
+				t.Errorf("docs/sql.md has no query under %q", heading)
 			}
-			if diff := cmp.Diff(want, askDuckDB(t, duckdb, statements)); diff != "" || sql[heading] == "" {
-				t.Errorf("%s: -report +SQL:\n%s", heading, diff)
-			}
+			statements += sql[heading]
+			want = append(want, reported[heading]...)
+		}
+		if diff := cmp.Diff(want, askDuckDB(t, duckdb, statements)); diff != "" || len(fates) < 2 {
+			t.Errorf("-draftsnap +SQL:\n%s", diff)
 		}
 	}
 	t.Run("the demo", agree)
 	repeatReceipts(t)
+	repeatFeed(t)
 	addAwkwardRuns(t)
 	t.Run("after awkward runs", agree)
 }
@@ -182,6 +203,45 @@ func repeatReceipts(t *testing.T) {
 	}
 }
 
+// repeatFeed has a later run deliver the first run's events again, as one that overlaps it can.
+func repeatFeed(t *testing.T) {
+	t.Helper()
+	files, err := filepath.Glob("changes/*/*/*.ndjson")
+	if err != nil {
+		t.Fatal(err)
+	}
+	again := filepath.Join(filepath.Dir(files[len(files)-1]), "again.ndjson")
+	if err := os.Link(files[0], again); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// diffRows returns every event that diff --json tells, and the counts of their fates.
+func diffRows(t *testing.T) (events, fates []sqlRow) {
+	t.Helper()
+	var out bytes.Buffer
+	cmd := &diffCmd{JSON: true, From: momentArg{through: archive.Through(time.Now().AddDate(-1, 0, 0))}}
+	if err := cmd.Run(t.Context(), &env{stdout: &out, stderr: io.Discard, settings: app.Settings{Store: "."}}); err != nil {
+		t.Fatal(err)
+	}
+	counts := map[draft.Fate]int{}
+	for line := range bytes.Lines(out.Bytes()) {
+		var e archive.Event
+		if err := json.Unmarshal(line, &e); err != nil {
+			t.Fatal(err)
+		}
+		events = append(events, sqlRow{Event: e.Key, Change: e.Kind, Mailbox: e.Mailbox, ID: e.ID, Fate: e.Fate, Run: e.To, Recipients: e.Draft.To})
+		if e.Kind == draft.Gone {
+			counts[e.Fate]++
+		}
+	}
+	slices.SortFunc(events, func(a, b sqlRow) int { return strings.Compare(a.Event, b.Event) })
+	for _, fate := range slices.Sorted(maps.Keys(counts)) {
+		fates = append(fates, sqlRow{Fate: fate, Drafts: counts[fate]})
+	}
+	return events, fates
+}
+
 // reportedRows returns what report --json says that each query should.
 func reportedRows(t *testing.T) map[string][]sqlRow {
 	t.Helper()
@@ -210,6 +270,6 @@ func reportedRows(t *testing.T) map[string][]sqlRow {
 	}
 	return map[string][]sqlRow{
 		"Who is out of date": gaps, "What Google withheld": withheld, "Drafts and stale drafts by mailbox": mailboxes,
-		"Outside domains": domains, "The views": {{Drafts: a.Drafts}},
+		"Outside domains": domains, "Latest drafts": {{Drafts: a.Drafts}},
 	}
 }

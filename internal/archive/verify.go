@@ -53,10 +53,11 @@ type Verdict struct {
 }
 
 // These bound what is checked at once: runs, the snapshots that they have, and
-// the bytes of those that are being read.
+// the number and bytes of those that are being read.
 const (
 	verifyRuns      = 32
 	verifySnapshots = 8000
+	verifyReads     = 256
 	verifyBytes     = 32 << 20
 )
 

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,7 +91,7 @@ func (c *runCheck) checkObjects(ctx context.Context, objects *runObjects, cited 
 	}
 	mailboxes := slices.AppendSeq(slices.Concat(objects.snapshots, objects.feeds, cited), maps.Keys(c.recorded))
 	slices.Sort(mailboxes)
-	if err := each(ctx, slices.Compact(mailboxes), c.checkMailbox); err != nil {
+	if err := c.checkMailboxes(ctx, slices.Compact(mailboxes)); err != nil {
 		return err
 	}
 	if len(c.unrecorded) > 0 && !c.receiptsBroken && !c.expired {
@@ -147,6 +148,25 @@ func (c *runCheck) checkReceipts(ctx context.Context, name string) error {
 	return c.verifier.note(name, err)
 }
 
+// checkMailboxes checks as many at once as there is memory for.
+func (c *runCheck) checkMailboxes(ctx context.Context, mailboxes []string) error {
+	g, gctx := errgroup.WithContext(ctx)
+	for _, mailbox := range mailboxes {
+		size := int64(verifyBytes / parallel) // a guess, without a receipt
+		if r, ok := c.recorded[mailbox]; ok {
+			size = min(max(r.Bytes, verifyBytes/verifyReads), verifyBytes)
+		}
+		if c.verifier.memory.Acquire(gctx, size) != nil {
+			break
+		}
+		g.Go(func() error {
+			defer c.verifier.memory.Release(size)
+			return c.checkMailbox(gctx, mailbox)
+		})
+	}
+	return cmp.Or(g.Wait(), ctx.Err())
+}
+
 // checkMailbox checks a snapshot and its feed against their receipt.
 func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 	name := SnapshotName(c.run, mailbox)
@@ -158,14 +178,6 @@ func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 		return nil
 	}
 	r, recorded := c.recorded[mailbox]
-	size := int64(verifyBytes / parallel) // a guess, without a receipt
-	if recorded {
-		size = min(r.Bytes, verifyBytes)
-	}
-	if err := c.verifier.memory.Acquire(ctx, size); err != nil {
-		return err
-	}
-	defer c.verifier.memory.Release(size)
 	data, err := c.archive.store.Read(ctx, name, 0, store.All)
 	if errors.Is(err, fs.ErrNotExist) {
 		c.explainAbsence(mailbox)

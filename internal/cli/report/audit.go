@@ -108,7 +108,9 @@ func newAgeBins() []AgeBin {
 // Audit reads each mailbox's recent snapshots. It holds only a few at a time.
 func (r *Reader) Audit(ctx context.Context, c Criteria) (*Audit, error) {
 	f := &c.Filter
-	t, err := r.timeline(ctx, span{newest: f.Until, mailbox: f.Mailbox})
+	asOf := f.Until.Time()
+	f.Since = cmp.Or(f.Since, archive.Through(asOf.Add(-week)))
+	t, err := r.timeline(ctx, span{newest: f.Until, mailbox: f.Mailbox, detailSince: f.Since})
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +120,6 @@ func (r *Reader) Audit(ctx context.Context, c Criteria) (*Audit, error) {
 	if err := r.findRenames(ctx, t); err != nil {
 		return nil, err
 	}
-	asOf := f.Until.Time()
-	f.Since = cmp.Or(f.Since, archive.Through(asOf.Add(-week)))
 	f.defaultInternal(t)
 
 	counter := newAuditCounter(&c)

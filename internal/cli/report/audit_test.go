@@ -158,6 +158,17 @@ func TestTheLastWeekLeads(t *testing.T) {
 	}
 }
 
+func TestAnOldStoreGivesTheSameWeek(t *testing.T) {
+	s := newStory(t)
+	for night := range 20 {
+		s.run(fleet(2, night)...)
+	}
+	a := s.audit(s.criteria())
+	if a.Recent.Added != 14 || a.Recent.Gone() != 14 || a.Drafts != 40 || len(a.Trend) != 20 {
+		t.Errorf("got %+v, %d drafts and the trend %v", a.Recent, a.Drafts, a.Trend)
+	}
+}
+
 func TestAges(t *testing.T) {
 	s := newStory(t)
 	s.run(exported(ana,

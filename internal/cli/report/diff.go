@@ -85,14 +85,14 @@ func (r *Reader) oldestNeeded(ctx context.Context, f Filter) (archive.RunID, err
 
 // needsEarlier is asked while runs are read, when the periods are the newest first.
 func (f *Filter) needsEarlier(m *mailbox) bool {
-	if len(m.periods) == 0 {
+	oldest := m.oldestSoFar()
+	switch {
+	case oldest == nil:
 		return true
+	case f.Since != "":
+		return oldest.Run > f.Since
 	}
-	oldest := m.periods[len(m.periods)-1]
-	if f.Since != "" {
-		return oldest.first.Run > f.Since
-	}
-	return oldest.first == m.periods[0].last
+	return oldest == m.periods[0].last
 }
 
 // window returns the periods that a diff is about.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/draftsnap/internal/cli/term"
 )
@@ -34,14 +35,15 @@ func (a *Audit) WriteText(out *term.Output, top int) {
 		{term.Number(a.UnknownAge), "of unknown age"},
 	})
 
+	diffSince := "diff --since " + recent.Since.Format(time.DateOnly)
 	age := column{"AGE", (*Draft).Age}
 	noticed := column{"NOTICED", func(d *Draft) string { return Day(d.Run) }}
 	fate := column{"FATE", func(d *Draft) string { return string(d.Fate) }}
 	to := column{"TO", (*Draft).Addressees}
 	outside := column{"OUTSIDE", func(d *Draft) string { return term.Some(d.Outside, fewNames) }}
 	writeDrafts(out, "Newest drafts to outside domains"+partOf(len(a.NewestOutside), a.Outside, "find --outside --present"), a.NewestOutside, outside, age)
-	writeDrafts(out, "Sent, discarded or gone"+partOf(len(recent.NewestGone), recent.Gone(), "diff --since"), recent.NewestGone, to, noticed, fate)
-	writeDrafts(out, "New drafts"+partOf(len(recent.NewestAdded), recent.Added, "diff --since"), recent.NewestAdded, to, noticed)
+	writeDrafts(out, "Sent, discarded or gone"+partOf(len(recent.NewestGone), recent.Gone(), diffSince), recent.NewestGone, to, noticed, fate)
+	writeDrafts(out, "New drafts"+partOf(len(recent.NewestAdded), recent.Added, diffSince), recent.NewestAdded, to, noticed)
 
 	rows := [][]string{{"DOMAIN", "DRAFTS", "MAILBOXES"}}
 	for _, d := range a.TopDomains {

@@ -18,83 +18,9 @@ import (
 // last attempt then has a function's half hour.
 const openFor = archive.MaxRunAge + 30*time.Minute
 
-// period is consecutive snapshots of a mailbox that have the same rows.
-type period struct {
-	first, last *Snapshot
-	// withheld is set if Google left drafts out of any of them.
-	withheld bool
-}
-
-// mailbox is what the runs that were read say of one mailbox.
-type mailbox struct {
-	address string
-	// latest is how it fared in the newest run that has it.
-	latest Result
-	// configured is set unless the newest run of all mailboxes lacks it.
-	configured bool
-	forgotten  bool
-	// missedRun is set if any run should have had a snapshot of it, and has none.
-	missedRun bool
-	// periods are the newest first while runs are read, and then the oldest first.
-	periods []*period
-	// earlier is the run that its oldest plan names as having the snapshot before.
-	earlier archive.RunID
-	// renamedTo is the address that the mailbox has had since.
-	renamedTo *mailbox
-	// damage describes its snapshots that could not be read, and newestDamaged
-	// is set if the newest is among them.
-	damage        []string
-	newestDamaged bool
-}
-
-// newest returns the mailbox's newest snapshot, or nil.
-func (m *mailbox) newest() *Snapshot {
-	if len(m.periods) == 0 {
-		return nil
-	}
-	return m.periods[len(m.periods)-1].last
-}
-
-// since returns the period in force at a moment, if there is one, and all later ones.
-func (m *mailbox) since(moment archive.RunID) []*period {
-	start := 0
-	for i, p := range m.periods {
-		if p.first.Run <= moment {
-			start = i
-		}
-	}
-	return m.periods[start:]
-}
-
-// addEarlier takes the mailbox's result in a run before those that it has.
-func (m *mailbox) addEarlier(result Result) {
-	m.earlier = result.previous
-	s := result.Snapshot
-	if s == nil {
-		m.forgotten = m.forgotten || result.Outcome == archive.Forgotten
-		m.missedRun = m.missedRun || result.Outcome != archive.Forgotten && result.Outcome != archive.Skipped
-		return
-	}
-	withheld := s.Withheld.Total() > 0
-	if len(m.periods) > 0 {
-		oldest := m.periods[len(m.periods)-1]
-		next := oldest.first
-		if s.taken.After(next.taken) {
-			return // its run was continued late, and it would tell history backwards
-		}
-		if s.SHA256 == next.SHA256 && s.Source == next.Source && s.View == next.View {
-			oldest.first = s
-			oldest.withheld = oldest.withheld || withheld
-			return
-		}
-	}
-	m.periods = append(m.periods, &period{first: s, last: s, withheld: withheld})
-}
-
 // timeline is some consecutive runs of one query, by mailbox.
 type timeline struct {
-	// only, if not empty, is the one mailbox that is kept.
-	only      string
+	span      span
 	byAddress map[string]*mailbox
 	// mailboxes are in order of address.
 	mailboxes []*mailbox
@@ -104,8 +30,8 @@ type timeline struct {
 	finished archive.RunID
 	// hasWholeRun is set once a run of all mailboxes has been read.
 	hasWholeRun bool
-	// days has the UTC days with a snapshot, and ownDomains those of the mailboxes.
-	days       map[string]bool
+	// growth has, for each UTC day with a snapshot, the change in the number of drafts.
+	growth     map[string]int
 	ownDomains map[string]bool
 	damage     []string
 }
@@ -114,7 +40,11 @@ type timeline struct {
 type span struct {
 	// oldest and newest are included. An empty one is no bound.
 	oldest, newest archive.RunID
-	mailbox        string
+	// mailbox, if not empty, is the only one that is kept.
+	mailbox string
+	// detailSince, if not empty, saves memory: of the periods that had ended by
+	// then, only a mailbox's first is kept.
+	detailSince archive.RunID
 	// needsEarlier, if not nil, is true of a mailbox whose snapshots from before
 	// the span are needed too. The plans point to them.
 	needsEarlier func(*mailbox) bool
@@ -125,14 +55,14 @@ func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &timeline{only: s.mailbox, byAddress: map[string]*mailbox{}, days: map[string]bool{}, ownDomains: map[string]bool{}}
+	t := &timeline{span: s, byAddress: map[string]*mailbox{}, growth: map[string]int{}, ownDomains: map[string]bool{}}
 	var otherQuery *Run
 	for run, err := range r.runs(ctx, ids, false) {
 		switch {
 		case err != nil:
 			return nil, err
 		case r.owns(run):
-			t.addEarlier(run)
+			t.addRun(run)
 		default:
 			otherQuery = cmp.Or(otherQuery, run)
 		}
@@ -153,8 +83,8 @@ func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
 	return t, err
 }
 
-// addEarlier takes a run before those that the timeline has.
-func (t *timeline) addEarlier(run *Run) {
+// addRun takes a run before those that the timeline has.
+func (t *timeline) addRun(run *Run) {
 	t.oldest = run.ID
 	t.newest = max(t.newest, run.ID)
 	if run.Status == Unreadable {
@@ -163,7 +93,7 @@ func (t *timeline) addEarlier(run *Run) {
 	}
 	awaited := false
 	for _, result := range run.Results {
-		if t.only != "" && result.Mailbox != t.only {
+		if t.span.mailbox != "" && result.Mailbox != t.span.mailbox {
 			continue
 		}
 		m := t.byAddress[result.Mailbox]
@@ -174,20 +104,38 @@ func (t *timeline) addEarlier(run *Run) {
 		// Once a later run has the mailbox, a snapshot in this one would be passed over.
 		unfinished := result.Outcome == archive.Failed || result.Outcome == archive.Pending
 		awaited = awaited || unfinished && len(m.periods) == 0
-		m.addEarlier(result)
+		t.addResult(m, result)
 	}
 	if awaited && time.Since(run.plan.Created) <= openFor {
 		t.finished = ""
 	} else {
 		t.finished = cmp.Or(t.finished, run.ID)
 	}
-	if run.Tally.Exported > 0 {
-		t.days[Day(run.ID)] = true
-	}
 	for _, domain := range run.ownDomains() {
 		t.ownDomains[domain] = true
 	}
 	t.hasWholeRun = t.hasWholeRun || !run.Narrowed
+}
+
+// addResult takes a mailbox's result in a run before those that it has.
+func (t *timeline) addResult(m *mailbox, result Result) {
+	m.earlier = result.previous
+	s, next := result.Snapshot, m.oldestSoFar()
+	switch {
+	case result.Outcome == archive.Forgotten:
+		m.forgotten = true
+	case result.Outcome == archive.Skipped:
+	case s == nil:
+		m.missedRun = true
+	case next != nil && s.taken.After(next.taken):
+		// Its run was continued late, and it would tell history backwards.
+	default:
+		t.growth[Day(s.Run)] += s.Drafts
+		if next != nil {
+			t.growth[Day(next.Run)] -= s.Drafts
+		}
+		m.addSnapshot(s, t.span.detailSince)
+	}
 }
 
 func (run *Run) ownDomains() draft.Domains {
@@ -232,7 +180,7 @@ func (r *Reader) followPlans(ctx context.Context, t *timeline, needsEarlier func
 					result.previous = ""
 				}
 				if wanted[result.Mailbox] == run.ID {
-					t.byAddress[result.Mailbox].addEarlier(result)
+					t.addResult(t.byAddress[result.Mailbox], result)
 				}
 			}
 		}
@@ -257,8 +205,8 @@ func (m UnknownMailbox) Error() string {
 
 // checkMailbox keeps a misspelt address from passing for a mailbox with no drafts.
 func (t *timeline) checkMailbox() error {
-	if t.only != "" && len(t.mailboxes) == 0 && len(t.damage) == 0 {
-		return UnknownMailbox(t.only)
+	if t.span.mailbox != "" && len(t.mailboxes) == 0 && len(t.damage) == 0 {
+		return UnknownMailbox(t.span.mailbox)
 	}
 	return nil
 }

@@ -13,19 +13,14 @@ type Point struct {
 }
 
 func (t *timeline) trend() (points []Point) {
-	growth := map[string]int{} // by day
+	growth := maps.Clone(t.growth)
 	for _, m := range t.mailboxes {
-		count := 0
-		for _, p := range m.periods {
-			growth[Day(p.first.Run)] += p.first.Drafts - count
-			count = p.first.Drafts
-		}
 		if m.renamedTo != nil {
-			growth[Day(m.renamedTo.periods[0].first.Run)] -= count
+			growth[Day(m.renamedTo.periods[0].first.Run)] -= m.newest().Drafts
 		}
 	}
 	total := 0
-	for _, day := range slices.Sorted(maps.Keys(t.days)) {
+	for _, day := range slices.Sorted(maps.Keys(growth)) {
 		total += growth[day]
 		points = append(points, Point{day, total})
 	}

@@ -48,9 +48,10 @@ func (o *Output) paragraph(label, text string) {
 	}
 }
 
-// unbroken matches what stays on one line, with the spaces after it: a word, or
-// a command with options up to the end of its clause, so that it can be pasted.
-var unbroken = regexp.MustCompile(`(?:` + commandStart + `(?:'[^']*'|.)*?(?:[.,;] |$)|[^ ]+) *`)
+// unbroken matches what stays on one line, with the spaces after it: a command
+// with options up to the end of its clause, so that it can be pasted; a number
+// with its noun; or else a word.
+var unbroken = regexp.MustCompile(`(?:` + commandStart + `(?:'[^']*'|.)*?(?:[.,;] |$)|\d[\d,]* [a-z]+[.,;]?(?: |$)|[^ ]+) *`)
 
 const commandStart = `(?:draftsnap [a-z]+ (?:[^ ]+ )?--|gcloud |curl -|\./deploy\.sh -)`
 

@@ -9,7 +9,7 @@ import (
 const (
 	gutter = "  "
 	// narrowestColumn is the least room in which text is worth wrapping.
-	narrowestColumn = 24
+	narrowestColumn = 14
 )
 
 // Table writes rows in aligned columns, each line after indent. Every cell goes
@@ -28,6 +28,9 @@ func (o *Output) Table(indent string, rows [][]string) {
 			widths[j] = max(widths[j], uniseg.StringWidth(cell))
 		}
 	}
+	if len(widths) > 0 {
+		widths[len(widths)-1] = wrappedWidth(escaped, len(widths)-1)
+	}
 	fitting := o.fittingColumns(len(indent), widths)
 	for _, row := range escaped {
 		n := min(fitting, len(row))
@@ -43,12 +46,23 @@ func (o *Output) Table(indent string, rows [][]string) {
 	}
 }
 
+// wrappedWidth returns the least room in which a column can be wrapped.
+func wrappedWidth(rows [][]string, column int) (width int) {
+	for _, row := range rows {
+		if column >= len(row) {
+			continue
+		}
+		width = max(width, min(uniseg.StringWidth(row[column]), narrowestColumn))
+		for word := range strings.FieldsSeq(row[column]) {
+			width = max(width, uniseg.StringWidth(word))
+		}
+	}
+	return width
+}
+
 // fittingColumns returns how many columns go on a row's first line.
 func (o *Output) fittingColumns(used int, widths []int) int {
 	for i, width := range widths {
-		if i == len(widths)-1 {
-			width = min(width, narrowestColumn)
-		}
 		if used+width > o.Width {
 			return max(i, 1)
 		}
