@@ -34,11 +34,11 @@ func (o *Output) Table(indent string, rows [][]string) {
 	fitting := o.fittingColumns(len(indent), widths)
 	for _, row := range escaped {
 		n := min(fitting, len(row))
-		line := indent
+		var start strings.Builder
 		for j, cell := range row[:n-1] {
-			line += cell + strings.Repeat(" ", widths[j]-uniseg.StringWidth(cell)) + gutter
+			start.WriteString(cell + strings.Repeat(" ", widths[j]-uniseg.StringWidth(cell)) + gutter)
 		}
-		o.paragraph(line, row[n-1])
+		o.paragraph(indent+start.String(), row[n-1])
 		rest := strings.TrimSpace(strings.Join(row[n:], gutter))
 		if rest != "" {
 			o.paragraph(indent+gutter+gutter, rest)
