@@ -46,8 +46,9 @@ func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 		return archive.History{Tried: plan.Created, Pages: r.Pages, Last: h.Last}
 	}
 	h.Pages = max(h.Pages, r.Pages)
+	h.Capped = h.Capped || r.Failure.Code == fault.DailyQuota || r.Failure.Code == fault.TooBig
 	switch {
-	case r.Failure.Code == fault.DailyQuota && m.Leads && r.Pages > 0:
+	case r.Failure.Code == fault.DailyQuota && m.Leads && m.Capped && r.Pages > 0:
 		h.Tried = plan.Created // it has had all that others leave of a day
 	case r.Calls == 0, r.Outcome == archive.Pending, r.Failure.Code.Shared():
 		// It was cut short for lack of calls or time, and keeps its place.

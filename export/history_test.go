@@ -22,6 +22,7 @@ func failed(code fault.Code, pages int) archive.Receipt {
 func TestLearn(t *testing.T) {
 	yesterday, lastWeek := noon.Add(-day), noon.Add(-7*day)
 	usual := archive.History{Tried: yesterday, Pages: 5}
+	capped := archive.History{Tried: yesterday, Pages: 5, Capped: true}
 	for name, test := range map[string]struct {
 		before  archive.History
 		leads   bool
@@ -33,12 +34,14 @@ func TestLearn(t *testing.T) {
 		"out of time":           {before: usual, receipt: archive.Receipt{Outcome: archive.Pending, Pages: 7, Calls: 7}, want: archive.History{Tried: yesterday, Pages: 7}},
 		"no token":              {before: usual, receipt: archive.Receipt{Outcome: archive.Failed}, want: usual},
 		"failed":                {before: usual, receipt: failed(fault.BadReply, 1), want: archive.History{Tried: noon, Pages: 5}},
-		"cut by the cap":        {before: usual, receipt: failed(fault.DailyQuota, 3), want: usual},
-		"led, and cut":          {before: usual, leads: true, receipt: failed(fault.DailyQuota, 3), want: archive.History{Tried: noon, Pages: 5}},
-		"led, and got nothing":  {before: usual, leads: true, receipt: failed(fault.DailyQuota, 0), want: usual},
-		"too big":               {before: usual, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: noon, Pages: 300, TooBig: true}},
-		"too big, going last":   {before: archive.History{Tried: yesterday, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: yesterday, Pages: 300, TooBig: true}},
-		"too big, having first": {before: archive.History{Tried: lastWeek, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: lastWeek, Pages: 300, TooBig: true, WentFirst: true}},
+		"cut by the cap":        {before: usual, receipt: failed(fault.DailyQuota, 3), want: capped},
+		"led, and cut":          {before: usual, leads: true, receipt: failed(fault.DailyQuota, 3), want: capped},
+		"led, and cut again":    {before: capped, leads: true, receipt: failed(fault.DailyQuota, 3), want: archive.History{Tried: noon, Pages: 5, Capped: true}},
+		"cut again":             {before: capped, receipt: failed(fault.DailyQuota, 3), want: capped},
+		"led, and got nothing":  {before: capped, leads: true, receipt: failed(fault.DailyQuota, 0), want: capped},
+		"too big":               {before: usual, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: noon, Pages: 300, Capped: true, TooBig: true}},
+		"too big, going last":   {before: archive.History{Tried: yesterday, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: yesterday, Pages: 300, Capped: true, TooBig: true}},
+		"too big, having first": {before: archive.History{Tried: lastWeek, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: lastWeek, Pages: 300, Capped: true, TooBig: true, WentFirst: true}},
 	} {
 		m := &archive.Mailbox{Entry: archive.Entry{History: test.before, Leads: test.leads}, Receipt: &test.receipt}
 		if got := learn(&archive.Plan{Created: noon}, m); got != test.want {

@@ -15,14 +15,15 @@ import (
 //
 // The mailboxes at the front never wait. The others wait while their calls
 // together reach an allowance. A mailbox leaves when it is stored or has failed.
+// Those that only await the store have a second allowance, so that a slow store
+// does not slow the paging, and one that is down still stops it.
 type line struct {
 	mu     sync.Mutex
 	rule   lineRule
 	places []*place
-	// overtaken is what was spent by those who have left since the first in line
-	// got a page. It counts against the allowance until the first leaves too, or
-	// short mailboxes would spend the day's calls while a long one waits for its
-	// own quota.
+	// Short mailboxes could spend the day's calls while a long one is first, day
+	// after day. So once the first is paging, if the cap has stopped it before,
+	// the calls of those who leave still count, until it leaves too.
 	overtaken int
 	// probing is set if Google halted an earlier attempt. Until a call has
 	// succeeded, only the first in line may make one.
@@ -61,7 +62,9 @@ func newLine(rule lineRule, probing bool) *line { return &line{rule: rule, probi
 type place struct {
 	line     *line
 	spent    int
+	capped   bool // the daily cap has stopped it before
 	answered bool // a call of its has succeeded
+	storing  bool // it needs no more calls
 	waiting  []*call
 }
 
@@ -72,10 +75,10 @@ type call struct {
 }
 
 // join adds a place at the end of the line.
-func (l *line) join() *place {
+func (l *line) join(capped bool) *place {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := &place{line: l}
+	p := &place{line: l, capped: capped}
 	l.places = append(l.places, p)
 	return p
 }
@@ -111,10 +114,19 @@ func (p *place) leave() {
 	}
 	if i == 0 {
 		l.overtaken = 0
-	} else if l.places[0].answered {
+	} else if l.places[0].capped && l.places[0].answered {
 		l.overtaken += p.spent
 	}
 	l.places = slices.Delete(l.places, i, i+1)
+	l.admit()
+}
+
+// awaitStore notes that the mailbox has all its drafts.
+func (p *place) awaitStore() {
+	l := p.line
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	p.storing = true
 	l.admit()
 }
 
@@ -137,18 +149,22 @@ func (l *line) admit() {
 	if l.probing {
 		rule = lineRule{front: 1}
 	}
-	others := l.overtaken
+	paging, storing := l.overtaken, 0
 	for _, p := range l.places[min(rule.front, len(l.places)):] {
-		others += p.spent
+		if p.storing {
+			storing += p.spent
+		} else {
+			paging += p.spent
+		}
 	}
 	for i, p := range l.places {
 		atFront := i < rule.front
-		for len(p.waiting) > 0 && (atFront || others < rule.allowance) {
+		for len(p.waiting) > 0 && (atFront || max(paging, storing) < rule.allowance) {
 			c := p.waiting[0]
 			p.waiting = p.waiting[1:]
 			p.spent += c.cost
 			if !atFront {
-				others += c.cost
+				paging += c.cost
 			}
 			close(c.admitted)
 		}

@@ -21,7 +21,7 @@ type standing struct {
 func inLine(t *testing.T, l *line, mailboxes int) *standing {
 	s := &standing{t: t}
 	for range mailboxes {
-		s.places = append(s.places, l.join())
+		s.places = append(s.places, l.join(false))
 		s.calls = append(s.calls, make(chan struct{}, 100))
 	}
 	return s
@@ -66,18 +66,39 @@ func TestFirstNeverWaitsAndTheOthersShareTheAllowance(t *testing.T) {
 	})
 }
 
-func TestCallsOfThoseWhoOvertakeCountWhileTheFirstIsPaging(t *testing.T) {
+func TestCallsOfThoseWhoOvertakeCountWhileACappedFirstIsPaging(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := inLine(t, newLine(lineRule{front: 1, allowance: 10}, false), 5)
+		s := inLine(t, newLine(lineRule{front: 1, allowance: 10}, false), 6)
+		s.places[0].succeeded()
+		s.ask(5, 1, 10)
+		s.places[5].leave() // the cap has never stopped the first
+		s.places[0].capped, s.places[0].answered = true, false
 		s.ask(1, 1, 10)
 		s.places[1].leave() // the first has no page yet, and may never get one
 		s.ask(2, 1, 10)
 		s.places[0].succeeded()
 		s.places[2].leave()
 		s.ask(4, 1, 10)
-		s.want(0, 1, 1, 0, 0)
+		s.want(0, 1, 1, 0, 0, 1)
 		s.places[0].leave()
-		s.want(0, 1, 1, 0, 1)
+		s.want(0, 1, 1, 0, 1, 1)
+	})
+}
+
+func TestThoseWhoAwaitTheStoreHaveAnAllowanceOfTheirOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inLine(t, newLine(lineRule{front: 1, allowance: 20}, false), 5)
+		for mailbox := 1; mailbox < 4; mailbox++ {
+			s.ask(mailbox, 1, 10)
+		}
+		s.want(0, 1, 1, 0, 0)
+		s.places[1].awaitStore()
+		s.want(0, 1, 1, 1, 0)
+		s.places[2].awaitStore()
+		s.ask(4, 1, 10)
+		s.want(0, 1, 1, 1, 0)
+		s.places[1].leave()
+		s.want(0, 1, 1, 1, 1)
 	})
 }
 

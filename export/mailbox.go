@@ -39,7 +39,7 @@ func (a *attempt) newMailbox(s *shared, e archive.Entry) *mailbox {
 	return &mailbox{
 		attempt: a, shared: s, entry: e, memory: held,
 		gate: &gate{
-			mailbox: e.Mailbox, halts: &s.halts, place: s.line.join(), pacer: a.job.pacer,
+			mailbox: e.Mailbox, halts: &s.halts, place: s.line.join(e.Capped), pacer: a.job.pacer,
 			memory: held, slots: semaphore.NewWeighted(callsAtOnce),
 		},
 		receipt: &archive.Receipt{Mailbox: e.Mailbox, Scope: a.plan.Scope},
@@ -185,15 +185,24 @@ func (m *mailbox) readLast(ctx context.Context) (*archive.Snapshot, error) {
 // store commits the snapshot, and then publishes its changes.
 func (m *mailbox) store(ctx context.Context, before, after *archive.Snapshot) (committed bool, err error) {
 	a := m.attempt
+	m.gate.place.awaitStore()
+	m.rows = nil // after has their lines, and the rest can be freed
+	ctx, stop := a.clock.saving(ctx, forSnapshots)
+	defer stop()
+	done, err := a.job.memory.startStoring(ctx, after.Ref.Bytes)
+	if err != nil {
+		return false, err
+	}
+	done = sync.OnceFunc(done)
+	defer done()
 	changes, err := a.compare(a.plan, before, after, m.receipt, m.memory)
 	if err != nil {
 		return false, err
 	}
 	m.stamp()
-	ctx, stop := a.clock.saving(ctx, forSnapshots)
-	defer stop()
 	err = patiently(ctx, func() error { return a.archive.Commit(ctx, after, m.receipt) })
 	if errors.Is(err, fs.ErrExist) {
+		done() // what follows may wait for memory
 		return m.adoptStored(ctx)
 	}
 	if err != nil {

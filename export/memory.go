@@ -5,11 +5,17 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// sharedMemory is what the mailboxes behind the first may hold together.
 	sharedMemory = 160 << 20
+	// storingBytes is the size of the snapshots that may be compared and uploaded
+	// at once, which takes several times that. Larger ones go so many at a time.
+	storingBytes = 2 << 20
+	storingLarge = 16
 	// replyWeight is how many times its size a reply takes to read and decode.
 	replyWeight = 3
 	// rowOverhead is about what a draft takes besides the bytes of its row.
@@ -22,7 +28,8 @@ const (
 // together they hold the limit. Both are joined in the same order, so the first
 // mailbox waits for nobody.
 type memory struct {
-	limit int64
+	limit   int64
+	storing *semaphore.Weighted
 
 	mu     sync.Mutex
 	leases []*lease // oldest first
@@ -30,7 +37,18 @@ type memory struct {
 	freed  chan struct{} // closed when those who wait should look again
 }
 
-func newMemory(limit int64) *memory { return &memory{limit: limit, freed: make(chan struct{})} }
+func newMemory(limit int64) *memory {
+	return &memory{limit: limit, storing: semaphore.NewWeighted(storingBytes), freed: make(chan struct{})}
+}
+
+// startStoring waits until a snapshot of so many bytes may be stored.
+func (m *memory) startStoring(ctx context.Context, bytes int64) (done func(), err error) {
+	weight := min(bytes, storingBytes/storingLarge)
+	if err := m.storing.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	return func() { m.storing.Release(weight) }, nil
+}
 
 // lease is what one mailbox holds. It is safe for concurrent use.
 type lease struct {

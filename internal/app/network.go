@@ -30,7 +30,7 @@ type Network struct {
 // Neither follows a redirect, which could take a token elsewhere.
 func (n Network) Clients() (plain, cloud *http.Client) {
 	if n.Transport == nil {
-		n.Transport = &firstConnection{next: newTransport()}
+		n.Transport = &sharedConnections{next: newTransport()}
 	}
 	n.Transport = retry.Timeouts(n.Transport)
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -32,7 +32,7 @@ type Settings struct {
 	View          string        `env:"DRAFTSNAP_VIEW" placeholder:"metadata|full" predictor:"view" help:"Whether subjects and bodies are kept (default: metadata, which keeps neither)."`
 	Query         string        `env:"DRAFTSNAP_QUERY" help:"A Gmail search that filters the drafts."`
 	Budget        time.Duration `env:"DRAFTSNAP_BUDGET" placeholder:"DURATION" help:"Time for one attempt (default: 25m for the function, no limit for export)."`
-	Concurrency   int           `env:"DRAFTSNAP_CONCURRENCY" placeholder:"N" help:"Mailboxes in flight (default: 200, or 32 in the full view)."`
+	Concurrency   int           `env:"DRAFTSNAP_CONCURRENCY" placeholder:"N" help:"Mailboxes in flight (default: 400, or 32 in the full view)."`
 	Quota         string        `env:"DRAFTSNAP_QUOTA" placeholder:"LIMITS" help:"The project's limits, if not Google's standard ones: user=N,project=N,daily=N, or off."`
 	Delegate      string        `env:"DRAFTSNAP_DELEGATE" placeholder:"ADDRESS" help:"Service account with domain-wide delegation."`
 	Admin         string        `env:"DRAFTSNAP_ADMIN" placeholder:"ADDRESS" help:"Workspace admin as whom the directory is read."`
@@ -51,8 +51,9 @@ type Settings struct {
 const DefaultBudget = 25 * time.Minute
 
 const (
-	// defaultConcurrency is as many users as a project's quota serves at full speed on REST.
-	defaultConcurrency = 200
+	// defaultConcurrency is twice the users that a project's quota serves at full
+	// speed on REST, since about half of a mailbox's time goes to other services.
+	defaultConcurrency = 400
 	fullConcurrency    = 32
 	maxConcurrency     = 2048
 	defaultWorkers     = 4

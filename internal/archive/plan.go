@@ -92,6 +92,8 @@ type History struct {
 	Tried time.Time `json:"tried,omitzero"`
 	// Pages is its length when it was last listed, or as far as that got.
 	Pages int `json:"pages,omitzero"`
+	// Capped is set when the daily cap has stopped it since it was last exported.
+	Capped bool `json:"capped,omitzero"`
 	// TooBig is set when its last turn was not enough for it, and WentFirst when
 	// it has been put first since, and that was not enough either.
 	TooBig    bool `json:"tooBig,omitzero"`

@@ -74,12 +74,13 @@ func TestCallsSpentElsewhereCostOnlyThemselves(t *testing.T) {
 	})
 }
 
-func TestShortMailboxesCannotSpendTheCallsOfALongOne(t *testing.T) {
+func TestShortMailboxesCannotStarveALongOne(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.Limits.Daily, w.settings.Quota = 1000, "daily=1000"
 		w.bare("a-long", 1, 40) // it waits a minute for its own quota
-		w.bare("user", 120, 1)
-		equal(t, "the long one", w.receipts(w.post("").Run)["a-long000@example.com"].Outcome, "exported")
+		w.bare("user", 200, 1)
+		_, exported := w.nights(2)
+		equal(t, "the long one is exported", exported["a-long000@example.com"], true)
 	})
 }
 
@@ -88,7 +89,7 @@ func TestMailboxTooBigForWhatOthersLeaveStarvesNobody(t *testing.T) {
 		w.Limits.Daily, w.settings.Quota = 400, "daily=1000"
 		w.bare("a-large", 1, 45)
 		w.bare("user", 2, 15)
-		_, exported := w.nights(2)
+		_, exported := w.nights(3)
 		equal(t, "exported", len(exported), 2)
 	})
 }
@@ -135,7 +136,7 @@ func TestRandomFleetsWasteLittleAndStarveNobody(t *testing.T) {
 				runs := 1 + random.IntN(4)
 				time.Sleep(time.Until(time.Date(2027, time.January, 3, 9, 0, 0, 0, time.UTC))) // Google's day is young
 
-				// At worst each mailbox has a day to itself, and may rest for a week before it.
+				// At worst each mailbox has two days to itself, and may rest for a week before it.
 				for days := 0; days < 2 || len(waiting) > 0; days++ {
 					if days == 8+2*len(sizes) {
 						t.Fatalf("never exported, although %d pages fit: %v", fits, waiting)

@@ -47,8 +47,8 @@ func TestStoreThatRefusesStopsTheAttempt(t *testing.T) {
 		w.failure(r, "", "store_failed")
 		equal(t, "counts", r.counts, counts{Mailboxes: 500, Pending: 500})
 		equal(t, "error lines", strings.Count(w.logs.String(), `"ERROR"`), 1)
-		if calls := w.TakeStats().Calls[sim.ListDrafts]; calls > 51 {
-			t.Errorf("%d calls, want a tenth of the cap and one mailbox", calls)
+		if calls := w.TakeStats().Calls[sim.ListDrafts]; calls > 101 {
+			t.Errorf("%d calls, want two tenths of the cap and one mailbox", calls)
 		}
 	})
 }

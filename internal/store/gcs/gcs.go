@@ -37,7 +37,9 @@ type Store struct {
 // New opens the objects of a bucket under prefix, which may be empty.
 // client must add the credentials.
 func New(ctx context.Context, client *http.Client, name, prefix string) (*Store, error) {
-	c, err := storage.NewClient(ctx, option.WithHTTPClient(client), option.WithoutAuthentication(), storage.WithJSONReads())
+	sized := *client
+	sized.Transport = sizedUploads{client.Transport}
+	c, err := storage.NewClient(ctx, option.WithHTTPClient(&sized), option.WithoutAuthentication(), storage.WithJSONReads())
 	if err != nil {
 		return nil, fmt.Errorf("opening Cloud Storage: %w", err)
 	}
