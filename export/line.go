@@ -22,8 +22,9 @@ type line struct {
 	rule   lineRule
 	places []*place
 	// Short mailboxes could spend the day's calls while a long one is first, day
-	// after day. So once the first is paging, if the cap has stopped it before,
-	// the calls of those who leave still count, until it leaves too.
+	// after day. So if the cap has stopped the first before, the others have one
+	// allowance in all, from its first page until it leaves. overtaken is what
+	// those who have left meanwhile spent of that.
 	overtaken int
 	// probing is set if Google halted an earlier attempt. Until a call has
 	// succeeded, only the first in line may make one.
@@ -151,7 +152,7 @@ func (l *line) admit() {
 	}
 	paging, storing := l.overtaken, 0
 	for _, p := range l.places[min(rule.front, len(l.places)):] {
-		if p.storing {
+		if p.storing && !l.places[0].capped {
 			storing += p.spent
 		} else {
 			paging += p.spent

@@ -86,11 +86,24 @@ func (s *Session) GetListed(ctx context.Context, id string) (draft.Row, error) {
 	return s.get(ctx, id, []string{labelDraft})
 }
 
-// get calls drafts.get. presumed stands for the labels of a reply that has none.
-func (s *Session) get(ctx context.Context, id string, presumed []string) (row draft.Row, err error) {
+// get returns one draft in the client's view. presumed stands for the labels of
+// a reply that has none.
+func (s *Session) get(ctx context.Context, id string, presumed []string) (draft.Row, error) {
+	row, err := s.getInView(ctx, id, presumed, s.client.View)
+	if err != nil || !row.Incomplete || len(row.Recipients()) > 0 {
+		return row, err
+	}
+	// A message that cannot be read must not hide whom it is to.
+	headers, err := s.getInView(ctx, id, presumed, draft.Metadata)
+	row.To, row.Cc, row.Bcc = headers.To, headers.Cc, headers.Bcc
+	return row, err
+}
+
+// getInView calls drafts.get.
+func (s *Session) getInView(ctx context.Context, id string, presumed []string, view draft.View) (row draft.Row, err error) {
 	// The masks keep the snippet from being sent at all.
 	format, field, cost := "metadata", "payload/headers", GetCost
-	if s.client.View == draft.Full {
+	if view == draft.Full {
 		format, field, cost = "raw", "raw", GetFullCost
 	}
 	params := url.Values{

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"net/http"
 	"strings"
 	"testing"
@@ -55,5 +56,15 @@ func TestMessageThatCannotBeReadWholeSaysSo(t *testing.T) {
 		w.settings.Source, w.settings.View = "rest", "full"
 		w.AddMailbox(ana, sim.Draft{ID: "a", MessageID: "1", To: []string{"bo@example.org"}, Body: "not UTF-8: \xfc"})
 		contains(t, w.snapshots(w.complete().Run)[ana], `"bo@example.org"`, `"plaintextBody":"not UTF-8: `, `"incomplete":true`)
+	})
+}
+
+func TestUnreadableMessageKeepsItsRecipients(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.settings.Source, w.settings.View = "rest", "full"
+		w.AddMailbox(ana, sim.Draft{ID: "a", MessageID: "1", To: []string{"pat@outside.test"}})
+		raw := base64.URLEncoding.EncodeToString([]byte("not a header\r\nTo: pat@outside.test\r\n\r\nText"))
+		w.failOn(sim.DraftsGet, ana, sim.Answer(sim.JSON(http.StatusOK, `{"id":"a","message":{"id":"1","raw":"`+raw+`"}}`)), 1)
+		contains(t, w.snapshots(w.complete().Run)[ana], `"toRecipients":["pat@outside.test"]`, `"incomplete":true`)
 	})
 }
