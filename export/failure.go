@@ -26,7 +26,8 @@ func (m *mailbox) failure(err error) *archive.Receipt {
 		news = first && !m.attempt.trigger.IsTask() // a queued run reports it once, at its end
 		err = m.shared.halts.cause(m.gate.client)
 	}
-	if tooBig := m.tooBig(err); tooBig != nil {
+	tooBig := m.tooBig(err)
+	if tooBig != nil {
 		err = tooBig
 		news = true
 	}
@@ -36,7 +37,8 @@ func (m *mailbox) failure(err error) *archive.Receipt {
 	}
 	r.Outcome = archive.Failed
 	r.Failure = fault.Explain(err, r.Mailbox, m.attempt.job.Flags)
-	if wait := fault.From(err).RetryAfter; wait > 0 {
+	wait := fault.From(err).RetryAfter
+	if wait > 0 {
 		r.RetryAt = r.Finished.Add(wait)
 	}
 	if news {

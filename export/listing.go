@@ -71,7 +71,8 @@ func (m *mailbox) list(ctx context.Context, take func(draft.Row) error) (listing
 			found.withheld[reason] += n
 		}
 		idle++
-		if total := len(ids) + found.withheld.Total(); total > listed {
+		total := len(ids) + found.withheld.Total()
+		if total > listed {
 			listed, idle = total, 0
 		}
 

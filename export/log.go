@@ -38,7 +38,8 @@ func (a *attempt) logResult(event string, r *Result, err error) {
 		"added", r.Added, "changed", r.Changed, "gone", r.Gone, "seen", r.Seen, "matched", r.Matched,
 	)
 	message := "The run is " + string(r.Status) + "."
-	if batch := a.trigger.Task.Batch; batch != nil {
+	batch := a.trigger.Task.Batch
+	if batch != nil {
 		message = "The batch is " + string(r.Status) + "."
 		log = log.With("batch", *batch)
 	}

@@ -135,7 +135,8 @@ func (m *mailbox) snapshot(ctx context.Context) (committed bool, err error) {
 // first takes the second look.
 func (m *mailbox) beforeAndAfter(ctx context.Context) (before, after *archive.Snapshot, err error) {
 	after = m.rows.Snapshot(m.attempt.run)
-	if last := m.entry.Last; last.SHA256 == after.Ref.SHA256 && last.Source == after.Ref.Source {
+	last := m.entry.Last
+	if last.SHA256 == after.Ref.SHA256 && last.Source == after.Ref.Source {
 		return &archive.Snapshot{Ref: last}, after, nil // equal snapshots are never read
 	}
 	before, err = m.readLast(ctx)
@@ -237,7 +238,8 @@ func ofStore(err error) error {
 }
 
 func (m *mailbox) logWithheld() {
-	if withheld := m.receipt.Withheld; withheld.Total() > 0 {
+	withheld := m.receipt.Withheld
+	if withheld.Total() > 0 {
 		m.attempt.log(eventWithheld).Warn("Google withheld drafts.", "mailbox", m.entry.Mailbox, "withheld", withheld.Total(), "reasons", withheld)
 	}
 }

@@ -134,7 +134,8 @@ func (a *attempt) closeAbandoned(ctx context.Context, run *archive.Summary) erro
 
 func (a *attempt) logEnd(run *archive.Summary) {
 	var lost error
-	if pending := run.Tally.Pending; pending > 0 {
+	pending := run.Tally.Pending
+	if pending > 0 {
 		lost = fault.New(fault.TasksLost, "the tasks for %d mailboxes never finished", pending)
 	}
 	a.logResult(eventRunFinished, a.job.newResult(run.Plan.Run, &run.Tally, lost), lost)

@@ -119,7 +119,8 @@ func (a *attempt) conclude(err error) *Result {
 	if fault.Cut(err) {
 		err = fault.New(fault.OutOfTime, "the attempt was stopped before it could finish")
 	}
-	if omitted := a.matches.omitted(); omitted > 0 {
+	omitted := a.matches.omitted()
+	if omitted > 0 {
 		a.job.Log.Warn("More drafts match the watch. List them with draftsnap find.", "event", eventMatchesOmitted, "run", a.run, "count", omitted)
 	}
 	r := a.job.newResult(a.run, &a.tally, err)

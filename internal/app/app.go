@@ -66,7 +66,8 @@ func Open(ctx context.Context, s Settings, n Network) (*App, error) {
 }
 
 func (a *App) openStore(ctx context.Context) (err error) {
-	if parts := bucketURL.FindStringSubmatch(a.Settings.Store); parts != nil {
+	parts := bucketURL.FindStringSubmatch(a.Settings.Store)
+	if parts != nil {
 		a.Store, err = gcs.New(ctx, a.Cloud, parts[1], parts[2])
 		return err
 	}

@@ -31,7 +31,8 @@ func (t Tombstones) Cover(mailbox string, run RunID) bool { return run <= t[mail
 
 // Tombstones returns what has been forgotten.
 func (a *Archive) Tombstones(ctx context.Context) (Tombstones, error) {
-	if known := a.forgotten.Load(); known != nil {
+	known := a.forgotten.Load()
+	if known != nil {
 		return *known, nil
 	}
 	found := Tombstones{}
@@ -41,7 +42,8 @@ func (a *Archive) Tombstones(ctx context.Context) (Tombstones, error) {
 		}
 		mailbox := address.Unescape(path.Base(path.Dir(name)))
 		id, _, _ := strings.Cut(path.Base(name), "_")
-		if run, err := ParseRunID(id); err == nil {
+		run, err := ParseRunID(id)
+		if err == nil {
 			found[mailbox] = max(found[mailbox], run)
 		}
 	}

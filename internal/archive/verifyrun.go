@@ -170,7 +170,8 @@ func (c *runCheck) checkMailboxes(ctx context.Context, mailboxes []string) error
 // checkMailbox checks a snapshot and its feed against their receipt.
 func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 	name := SnapshotName(c.run, mailbox)
-	if _, planned := c.batchOf[mailbox]; c.plan != nil && !planned {
+	_, planned := c.batchOf[mailbox]
+	if c.plan != nil && !planned {
 		if c.hasFeed[mailbox] {
 			name = feedName(c.run, mailbox)
 		}

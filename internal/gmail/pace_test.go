@@ -50,7 +50,8 @@ func TestNoMinuteSeesMoreThanTheLimit(t *testing.T) {
 				project, user := 0, 0
 				for _, c := range calls[i:] {
 					if c.counted.Sub(first.counted) < time.Minute {
-						if project += c.units; c.user == first.user {
+						project += c.units
+						if c.user == first.user {
 							user += c.units
 						}
 					}

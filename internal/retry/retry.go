@@ -70,10 +70,12 @@ func while(ctx context.Context, op func() error, worthIt func(failure *fault.Err
 // After returns the wait that a reply asks for in its header Retry-After, or 0.
 func After(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+	seconds, err := strconv.ParseUint(value, 10, 32)
+	if err == nil {
 		return time.Duration(seconds) * time.Second
 	}
-	if at, err := http.ParseTime(value); err == nil {
+	at, err := http.ParseTime(value)
+	if err == nil {
 		return max(time.Until(at), 0)
 	}
 	return 0

@@ -27,7 +27,8 @@ var traceID = regexp.MustCompile(`\b[0-9a-fA-F]{32}\b`)
 
 // withTrace files a request's log lines under its trace.
 func withTrace(log *slog.Logger, r *http.Request) *slog.Logger {
-	if id := traceID.FindString(r.Header.Get("X-Cloud-Trace-Context") + " " + r.Header.Get("Traceparent")); id != "" {
+	id := traceID.FindString(r.Header.Get("X-Cloud-Trace-Context") + " " + r.Header.Get("Traceparent"))
+	if id != "" {
 		return log.With("logging.googleapis.com/trace", id)
 	}
 	return log

@@ -160,7 +160,8 @@ func (t *trial) serve(ctx context.Context, n int, work func([]*rig.Instance) err
 	start := time.Now()
 	instances := make([]*rig.Instance, n)
 	for i := range instances {
-		if instances[i], err = rig.Start(ctx, t.env, t.Function); err != nil {
+		instances[i], err = rig.Start(ctx, t.env, t.Function)
+		if err != nil {
 			return m, err
 		}
 		defer instances[i].Kill()

@@ -49,7 +49,8 @@ func (w *world) drain(unruly *rand.Rand, lost string) int {
 func (w *world) end() logLine {
 	w.t.Helper()
 	lines := w.logged("run_finished")
-	if w.logs.Reset(); len(lines) != 1 {
+	w.logs.Reset()
+	if len(lines) != 1 {
 		w.t.Fatalf("got %+v, want one line", lines)
 	}
 	return lines[0]

@@ -160,7 +160,8 @@ func TestNoCallIsRefusedForRate(t *testing.T) {
 					r := w.complete()
 					w.whole(r.Run, mailboxes...)
 					equal(t, "calls refused", w.TakeStats().Refused, 0)
-					if t.Logf("%v, %.3f times the floor", r.took, float64(r.took)/float64(test.floor)); r.took > test.floor*11/10 {
+					t.Logf("%v, %.3f times the floor", r.took, float64(r.took)/float64(test.floor))
+					if r.took > test.floor*11/10 {
 						t.Errorf("took %v, and the quota forces only %v", r.took, test.floor)
 					}
 				})

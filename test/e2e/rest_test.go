@@ -144,7 +144,8 @@ func TestRESTKeepsWhatWasPaidFor(t *testing.T) {
 	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		drafts := 50_000
-		if w.settings.Source = "rest"; raceDetector || testing.Short() {
+		w.settings.Source = "rest"
+		if raceDetector || testing.Short() {
 			drafts, w.settings.Budget = 4_000, 2*time.Minute
 		}
 		m := w.AddMailbox(ana, sim.Generate(1, drafts)...)
@@ -162,7 +163,8 @@ func TestRESTKeepsWhatWasPaidFor(t *testing.T) {
 		w.whole(r.Run, m)
 		stats := w.TakeStats()
 		repeated := stats.Calls[sim.DraftsGet] - drafts
-		if t.Logf("%d attempts, %d gets repeated", attempts, repeated); attempts < 3 || repeated*50 >= drafts || stats.Refused > 0 {
+		t.Logf("%d attempts, %d gets repeated", attempts, repeated)
+		if attempts < 3 || repeated*50 >= drafts || stats.Refused > 0 {
 			t.Errorf("%d attempts, %d gets repeated, %d refused", attempts, repeated, stats.Refused)
 		}
 	})
@@ -193,7 +195,8 @@ func mutate(random *rand.Rand, m *sim.Mailbox) sim.Draft {
 	drafts, fresh := m.Drafts(), sim.Generate(random.Uint64(), 1)[0]
 	fresh.Date = time.Now().Truncate(time.Second)
 	if len(drafts) > 0 && random.IntN(3) > 0 {
-		if fresh.ID = drafts[random.IntN(len(drafts))].ID; random.IntN(2) == 0 {
+		fresh.ID = drafts[random.IntN(len(drafts))].ID
+		if random.IntN(2) == 0 {
 			m.Remove(fresh.ID)
 			return sim.Draft{ID: fresh.ID}
 		}
@@ -219,7 +222,8 @@ func TestIncrementalSnapshotEqualsAColdOne(t *testing.T) {
 						mu.Lock()
 						defer mu.Unlock()
 						if c.Op == sim.DraftsGet {
-							if gets++; gets == failAt {
+							gets++
+							if gets == failAt {
 								return sim.Answer(sim.APIError(http.StatusBadRequest, "badRequest", "No"))
 							}
 						}
@@ -227,7 +231,8 @@ func TestIncrementalSnapshotEqualsAColdOne(t *testing.T) {
 					})
 					time.Sleep(time.Hour)
 					r := w.post("")
-					if w.Inject(nil); r.Status != "complete" {
+					w.Inject(nil)
+					if r.Status != "complete" {
 						w.failure(r, ana, "gmail_error")
 						continue
 					}

@@ -44,7 +44,8 @@ func (w *world) objects(prefix string) map[string]string {
 		if err != nil {
 			w.t.Fatal(err)
 		}
-		if objects[attrs.Name] = string(object.Content); prefix == "" {
+		objects[attrs.Name] = string(object.Content)
+		if prefix == "" {
 			objects[attrs.Name+"#"] = fmt.Sprint(attrs.Metadata)
 		}
 	}

@@ -61,7 +61,8 @@ func TestEveryWireViewAndStore(t *testing.T) {
 		t.Run(setup, func(t *testing.T) {
 			scenario(t, func(t *testing.T, w *world) {
 				words := strings.Fields(setup)
-				if w.settings.Source, w.settings.View = words[0], words[1]; words[2] == "folder" {
+				w.settings.Source, w.settings.View = words[0], words[1]
+				if words[2] == "folder" {
 					w.settings.Store = t.TempDir()
 				}
 				mailboxes := w.fleet(4, 60)

@@ -133,7 +133,8 @@ func (s *site) whole(runs string) int {
 		for _, d := range m.Drafts() {
 			want = append(want, row{m.Address, d.ID, d.MessageID})
 		}
-		if slices.SortFunc(want, func(a, b row) int { return strings.Compare(a.ID, b.ID) }); !slices.Equal(got, want) {
+		slices.SortFunc(want, func(a, b row) int { return strings.Compare(a.ID, b.ID) })
+		if !slices.Equal(got, want) {
 			s.t.Errorf("%s has %d rows, which are not its %d drafts", m.Address, len(got), len(want))
 		}
 	}
