@@ -22,7 +22,7 @@ func init() {
 	// As the deployed target, start now: a bad setting then fails the
 	// deployment, and not tonight's run.
 	if os.Getenv("FUNCTION_TARGET") == server.Target {
-		instance()
+		_ = instance()
 	}
 }
 

@@ -15,21 +15,21 @@ import (
 // and logs it. A failure that its whole client shares halts that client.
 func (m *mailbox) failure(err error) *archive.Receipt {
 	m.stamp()
-	tried := m.receipt
+	spent := m.receipt
 	r := &archive.Receipt{
-		Mailbox: tried.Mailbox, Scope: tried.Scope, Pages: tried.Pages,
-		Calls: tried.Calls, Units: tried.Units, Started: tried.Started, Finished: tried.Finished,
+		Mailbox: spent.Mailbox, Scope: spent.Scope, Pages: spent.Pages,
+		Calls: spent.Calls, Units: spent.Units, Started: spent.Started, Finished: spent.Finished,
 	}
-	news := true
+	worthLogging := true
 	if fault.From(err).Code.Shared() && m.gate.client != "" {
-		first := m.shared.halts.add(m.gate.client, err)
-		news = first && !m.attempt.trigger.IsTask() // a queued run reports it once, at its end
-		err = m.shared.halts.cause(m.gate.client)
+		first := m.common.halts.add(m.gate.client, err)
+		worthLogging = first && !m.attempt.trigger.IsTask() // a queued run reports it once, at its end
+		err = m.common.halts.cause(m.gate.client)
 	}
 	tooBig := m.tooBig(err)
 	if tooBig != nil {
 		err = tooBig
-		news = true
+		worthLogging = true
 	}
 	if fault.Cut(err) {
 		r.Outcome = archive.Pending
@@ -41,7 +41,7 @@ func (m *mailbox) failure(err error) *archive.Receipt {
 	if wait > 0 {
 		r.RetryAt = r.Finished.Add(wait)
 	}
-	if news {
+	if worthLogging {
 		m.attempt.log(eventMailboxFailed).Error("A mailbox failed.", failureAttr(newFailure(r.Mailbox, r.Failure)))
 	}
 	return r
@@ -52,7 +52,7 @@ func (m *mailbox) failure(err error) *archive.Receipt {
 // starts from the first page each time, so another try would end the same.
 func (m *mailbox) tooBig(err error) error {
 	pages := m.receipt.Pages
-	if m.receipt.Source != draft.MCP || pages <= 1 {
+	if m.scope.Source != draft.MCP || pages <= 1 {
 		return nil
 	}
 	clock := m.attempt.clock

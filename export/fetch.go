@@ -26,7 +26,7 @@ type needed map[string]listedDraft
 
 type listedDraft struct{ messageID, threadID string }
 
-// listAndFetch collects drafts from source rest, which lists only ids. If Gmail
+// listAndFetch is readDrafts on source rest, which lists only ids. If Gmail
 // then denies knowing any of them, one of its two answers is wrong, and the
 // mailbox must not pass for empty: it is listed once more.
 func (m *mailbox) listAndFetch(ctx context.Context, wanted func(id string) bool) (listing, error) {
@@ -36,7 +36,7 @@ func (m *mailbox) listAndFetch(ctx context.Context, wanted func(id string) bool)
 		if err != nil {
 			return found, err
 		}
-		notFound, err := m.fill(ctx, need)
+		notFound, err := m.reuseOrFetch(ctx, need)
 		switch {
 		case err != nil, notFound == 0, m.rows.Len() > 0:
 			return found, err
@@ -48,7 +48,7 @@ func (m *mailbox) listAndFetch(ctx context.Context, wanted func(id string) bool)
 
 func (m *mailbox) listIDs(ctx context.Context, wanted func(id string) bool) (listing, needed, error) {
 	need := needed{}
-	found, err := m.list(ctx, func(row draft.Row) error {
+	found, err := m.eachListed(ctx, func(row draft.Row) error {
 		if !wanted(row.ID) {
 			return nil
 		}
@@ -64,11 +64,11 @@ func (m *mailbox) listIDs(ctx context.Context, wanted func(id string) bool) (lis
 	return found, need, err
 }
 
-// fill gets the rows that are needed, and counts those that Gmail did not find.
+// reuseOrFetch gets the rows that are needed, and counts those that Gmail did not find.
 // A message never changes under its id, so a draft is fetched only if neither
 // the last snapshot nor a checkpoint has its message. If it fails, it leaves
 // what it has fetched in a checkpoint.
-func (m *mailbox) fill(ctx context.Context, need needed) (notFound int, err error) {
+func (m *mailbox) reuseOrFetch(ctx context.Context, need needed) (notFound int, err error) {
 	a := m.attempt
 	var since time.Time // checkpoints from before the last snapshot add nothing to it
 	if m.canReuseLast() {
@@ -84,7 +84,7 @@ func (m *mailbox) fill(ctx context.Context, need needed) (notFound int, err erro
 	if len(need) < checkpointFrom {
 		return m.fetch(ctx, need)
 	}
-	if err := m.reuse(ctx, need, a.archive.Checkpointed(ctx, m.entry.Mailbox, m.receipt.View, since)); err != nil {
+	if err := m.reuse(ctx, need, a.archive.Checkpointed(ctx, m.entry.Mailbox, m.scope.View, since)); err != nil {
 		return 0, err
 	}
 	notFound, err = m.fetch(ctx, need)
@@ -103,7 +103,7 @@ func (m *mailbox) fill(ctx context.Context, need needed) (notFound int, err erro
 // canReuseLast reports whether the last snapshot's rows are as a get would give
 // them now. Source mcp words recipients and dates its own way.
 func (m *mailbox) canReuseLast() bool {
-	last, scope := m.entry.Last, m.receipt.Scope
+	last, scope := m.entry.Last, m.scope
 	return scope.Source == draft.REST && last.Source == draft.REST && last.View.Covers(scope.View) && last.Revision == draft.Revision
 }
 

@@ -54,7 +54,7 @@ func (g *gate) Admit(ctx context.Context, cost gmail.Cost) (done func(error), er
 	}, nil
 }
 
-// wait waits for the mailbox's turn, and then for the minute's quota. A halt
+// wait waits for the line, and then for the minute's quota. A halt
 // can come during either.
 func (g *gate) wait(ctx context.Context, cost gmail.Cost) (replied func(), err error) {
 	start := time.Now()

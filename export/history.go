@@ -38,7 +38,8 @@ func (a *attempt) readHistory(ctx context.Context, named []string) (*history, er
 	return &history{mailboxes: mailboxes, runs: past.Runs, damage: past.Damage}, nil
 }
 
-// learn brings a mailbox's history up to date with how a run went.
+// learn brings a mailbox's history up to date with how a run went. Setting
+// Tried sends it to the back of the line; otherwise it keeps its place.
 func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 	h, r := m.History, m.Receipt
 	h.Last = m.Latest(plan.Run)
@@ -47,18 +48,24 @@ func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 	}
 	h.Pages = max(h.Pages, r.Pages)
 	h.Capped = h.Capped || r.Failure.Code == fault.DailyQuota || r.Failure.Code == fault.TooBig
-	switch {
-	case r.Failure.Code == fault.DailyQuota && m.Leads && m.Capped && r.Pages > 0:
-		h.Tried = plan.Created // it has had all that others leave of a day
-	case r.Calls == 0, r.Outcome == archive.Pending, r.Failure.Code.Shared():
-		// It was cut short for lack of calls or time, and keeps its place.
-	case r.Failure.Code != fault.TooBig:
-		h.Tried = plan.Created
-	case !h.TooBig:
+	if r.Outcome != archive.Failed || r.Calls == 0 {
+		return h // it ran out of time, or never reached Gmail
+	}
+	switch r.Failure.Code {
+	case fault.DailyQuota:
+		if m.Leads && m.Capped && r.Pages > 0 {
+			h.Tried = plan.Created // it has had all that other programs leave of a day
+		}
+	case fault.TooBig:
 		h.TooBig = true
-		h.Tried = plan.Created
-	case rankOf(m.Entry, plan.Created) == goesFirst:
-		h.WentFirst = true
+		h.WentFirst = h.WentFirst || rankOf(m.Entry, plan.Created) == goesFirst
+		if !m.TooBig {
+			h.Tried = plan.Created // its week at the back begins
+		}
+	default:
+		if !r.Failure.Code.Shared() { // that would be its client's failure, and not its own
+			h.Tried = plan.Created
+		}
 	}
 	return h
 }
@@ -68,7 +75,7 @@ type rank int
 
 const (
 	goesFirst rank = iota
-	goesInTurn
+	goesByAge
 	goesLast
 	isSkipped
 )
@@ -83,7 +90,7 @@ func rankOf(e archive.Entry, now time.Time) rank {
 	case e.Skipped != "":
 		return isSkipped
 	case !e.TooBig:
-		return goesInTurn
+		return goesByAge
 	case e.WentFirst, gmail.QuotaDay(now)-gmail.QuotaDay(e.Tried) < tooBigDays:
 		return goesLast
 	}
@@ -112,7 +119,7 @@ func (h *history) order(entries []archive.Entry, plan *archive.Plan, quota gmail
 			cmp.Compare(b.Pages, a.Pages),
 		)
 	})
-	entries[0].Leads = gmail.QuotaDay(lastRun) != gmail.QuotaDay(plan.Created)
+	entries[0].Leads = !plan.Narrowed && gmail.QuotaDay(lastRun) != gmail.QuotaDay(plan.Created)
 }
 
 // lastWholeRun returns when all mailboxes were last planned, or the zero time.

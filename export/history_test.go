@@ -33,6 +33,7 @@ func TestLearn(t *testing.T) {
 		"exported":              {before: archive.History{Pages: 9, TooBig: true, WentFirst: true}, receipt: archive.Receipt{Outcome: archive.Exported, Pages: 2}, want: archive.History{Tried: noon, Pages: 2}},
 		"out of time":           {before: usual, receipt: archive.Receipt{Outcome: archive.Pending, Pages: 7, Calls: 7}, want: archive.History{Tried: yesterday, Pages: 7}},
 		"no token":              {before: usual, receipt: archive.Receipt{Outcome: archive.Failed}, want: usual},
+		"its client failed":     {before: usual, receipt: failed(fault.APIDisabled, 0), want: usual},
 		"failed":                {before: usual, receipt: failed(fault.BadReply, 1), want: archive.History{Tried: noon, Pages: 5}},
 		"cut by the cap":        {before: usual, receipt: failed(fault.DailyQuota, 3), want: capped},
 		"led, and cut":          {before: usual, leads: true, receipt: failed(fault.DailyQuota, 3), want: capped},
@@ -68,7 +69,7 @@ func TestOrder(t *testing.T) {
 		{lastRun: day, leads: true},
 		{lastRun: 6 * time.Hour, leads: true, deferred: true},
 		{lastRun: time.Hour, deferred: true},
-		{lastRun: time.Hour, narrowed: true},
+		{lastRun: 6 * time.Hour, narrowed: true},
 	} {
 		h.runs = []*archive.Summary{
 			{Plan: &archive.Plan{Created: noon.Add(-time.Minute), Narrowed: true}},
@@ -99,7 +100,7 @@ func TestThoseWhoHaveNotHadATurnInTheRunGoFirst(t *testing.T) {
 		tried("no call", archive.Receipt{Outcome: archive.Pending}, 0),
 	}}
 	var got []string
-	for _, it := range new(attempt).dueItems([]*archive.Batch{batch}) {
+	for _, it := range new(attempt).dueMailboxes([]*archive.Batch{batch}) {
 		got = append(got, it.state.Mailbox)
 	}
 	if want := []string{"capped", "no call", "earlier", "just now"}; !slices.Equal(got, want) {

@@ -1,9 +1,14 @@
 // Package export snapshots the drafts of Gmail mailboxes.
 //
-// A run is one export of every mailbox. An attempt is one call of [Job.Run]: it
-// starts a run or continues one, and does what its time and Google's quota
-// allow. All that a run has done is in the store, in objects that are created
-// once and never changed, so any attempt may be killed, repeated or overlapped.
+// A snapshot is one mailbox's drafts at one time, read from a source: Gmail's MCP
+// server or its REST API. A run takes one of every mailbox. Its plan lists the
+// mailboxes, a receipt says what became of each, and a feed says what changed
+// in one since its last snapshot.
+//
+// An attempt is one call of [Job.Run]. It starts a run or continues one, and
+// does what its time and Google's quota allow. All that a run has done is in the
+// store, in objects that are created once and never changed, so any attempt may
+// be killed, repeated or overlapped.
 //
 // # The daily cap
 //
@@ -11,7 +16,8 @@
 // how many are left. All that the cap can waste is the calls of mailboxes that
 // it cuts short. So mailboxes stand in line, the longest-untried first. The
 // first in line never waits. The others wait while their calls together reach a
-// tenth of the cap.
+// tenth of the cap. A mailbox that has over half the cap and still does not
+// finish is too big, and makes way for the others.
 //
 // # Reading the code
 //
@@ -25,7 +31,8 @@
 //	mailbox.go  each gets a token, and then:
 //	listing.go    is paged through (fetch.go, on source rest)
 //	look.go       is asked for the drafts that seem to be gone
-//	feed.go       is compared with its last snapshot, and stored
+//	commit.go     is stored, with its feed (feed.go)
+//	failure.go    or else gets a receipt that says why not
 //	result.go   the receipts add up to the answer
 //
 // Every call to Gmail passes gate.go, which waits for line.go, and all memory
@@ -52,7 +59,8 @@ type Job struct {
 	Log *slog.Logger
 	// Progress, if not nil, is called as work advances, one call at a time.
 	Progress func(Progress)
-	// Flags are added to each draftsnap command that a failure's fix suggests.
+	// Flags, such as " --project my-project", are appended to the draftsnap
+	// commands that a failure's fix suggests.
 	Flags string
 
 	app    *app.App
@@ -78,8 +86,9 @@ func (j *Job) Run(ctx context.Context, t Trigger) (*Result, error) {
 		return nil, err
 	}
 	a := &attempt{job: j, trigger: t, run: t.runID(time.Now()), archive: archive.New(j.app.Store), clock: clock{j.app.Settings.Budget}}
+	a.continued = t.Task.Since
 	if t.Run != "" && !t.IsTask() {
-		a.trigger.Task.Since = time.Now().UTC()
+		a.continued = time.Now().UTC()
 	}
 	ctx, stop := a.clock.working(ctx)
 	defer stop()
@@ -108,6 +117,8 @@ type attempt struct {
 	clock   clock
 	plan    *archive.Plan // nil until it is read or made
 	matches matchLog
+	// continued is when a person asked to continue the run, or zero.
+	continued time.Time
 
 	// These go into the result.
 	tally   archive.Tally

@@ -13,22 +13,26 @@ import (
 // finish. Source mcp starts from the first page each time, so the calls of an
 // unfinished mailbox are lost.
 //
-// The mailboxes at the front never wait. The others wait while their calls
-// together reach an allowance. A mailbox leaves when it is stored or has failed.
-// Those that only await the store have a second allowance, so that a slow store
-// does not slow the paging, and one that is down still stops it.
+// The rule: the mailboxes at the front never wait, and the others wait while
+// their calls together reach an allowance. A mailbox leaves when it is stored
+// or has failed. Under a daily cap, the front is one mailbox.
+//
+// Three cases refine it:
+//
+//   - Those that only await the store have a second allowance. So a slow store
+//     does not slow the paging, and one that is down still stops it.
+//   - Short mailboxes could spend the day's calls while a long one is first, day
+//     after day. So if the cap has stopped the first before, the others have a
+//     single allowance from its first page until it leaves.
+//   - After Google has halted an attempt, the next makes one call at a time until
+//     one succeeds.
 type line struct {
 	mu     sync.Mutex
 	rule   lineRule
 	places []*place
-	// Short mailboxes could spend the day's calls while a long one is first, day
-	// after day. So if the cap has stopped the first before, the others have one
-	// allowance in all, from its first page until it leaves. overtaken is what
-	// those who have left meanwhile spent of that.
+	// overtaken is what those who have left spent of that single allowance.
 	overtaken int
-	// probing is set if Google halted an earlier attempt. Until a call has
-	// succeeded, only the first in line may make one.
-	probing bool
+	probing   bool // one call at a time
 }
 
 // lineRule is a line's two numbers.

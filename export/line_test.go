@@ -102,6 +102,17 @@ func TestThoseWhoAwaitTheStoreHaveAnAllowanceOfTheirOwn(t *testing.T) {
 	})
 }
 
+func TestBehindACappedFirstThereIsOneAllowance(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := inLine(t, newLine(lineRule{front: 1, allowance: 20}, false), 3)
+		s.places[0].capped = true
+		s.ask(1, 1, 10)
+		s.places[1].awaitStore()
+		s.ask(2, 2, 10)
+		s.want(0, 1, 1)
+	})
+}
+
 func TestAGetCountsAsATenthAndRESTAsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := inLine(t, newLine(lineRule{front: 1, allowance: gmail.ListDraftsCost.Daily}, false), 3)

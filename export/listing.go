@@ -26,20 +26,12 @@ type listing struct {
 	withheld draft.Withheld
 }
 
-// gather gets a row for every draft that Gmail lists.
-func (m *mailbox) gather(ctx context.Context) error {
-	found, err := m.collect(ctx, func(string) bool { return true })
-	m.receipt.Pages = found.pages
-	m.receipt.Withheld = found.withheld
-	return err
-}
-
-// collect lists the mailbox, and gets a row for each draft that is wanted.
-func (m *mailbox) collect(ctx context.Context, wanted func(id string) bool) (listing, error) {
-	if m.receipt.Source == draft.REST {
+// readDrafts lists the mailbox, and gets a row for each draft that is wanted.
+func (m *mailbox) readDrafts(ctx context.Context, wanted func(id string) bool) (listing, error) {
+	if m.scope.Source == draft.REST {
 		return m.listAndFetch(ctx, wanted)
 	}
-	return m.list(ctx, func(row draft.Row) error {
+	return m.eachListed(ctx, func(row draft.Row) error {
 		if !wanted(row.ID) {
 			return nil
 		}
@@ -47,10 +39,10 @@ func (m *mailbox) collect(ctx context.Context, wanted func(id string) bool) (lis
 	})
 }
 
-// list pages through the mailbox, and passes each draft to take. Only the
+// eachListed pages through the mailbox, and passes each draft to take. Only the
 // absence of a token ends the listing: Google withholds drafts, so an empty page
 // can be followed by more.
-func (m *mailbox) list(ctx context.Context, take func(draft.Row) error) (listing, error) {
+func (m *mailbox) eachListed(ctx context.Context, take func(draft.Row) error) (listing, error) {
 	found := listing{withheld: draft.Withheld{}}
 	ids := map[string]bool{}
 	tokens := map[string]bool{}
@@ -108,7 +100,7 @@ func (m *mailbox) keep(row draft.Row) error {
 		return fault.New(fault.OverLimit, "the snapshot would be over %d MiB", MaxBytes>>20)
 	}
 	added := m.rows.Len() - count
-	m.shared.progress.advance(0, added)
+	m.common.progress.advance(0, added)
 	m.memory.add(m.rows.Size() - size + int64(added)*rowOverhead)
 	return nil
 }

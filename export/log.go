@@ -33,7 +33,8 @@ func failureAttr(f Failure) slog.Attr {
 func (a *attempt) logResult(event string, r *Result, err error) {
 	log := a.job.Log.With(
 		"event", event, "run", r.Run, "status", r.Status,
-		"mailboxes", r.Mailboxes, "exported", r.Exported, "failed", r.Failed, "pending", r.Pending, "skipped", r.Skipped,
+		"mailboxes", r.Mailboxes, "exported", r.Exported, "failed", r.Failed, "pending", r.Pending,
+		"forgotten", r.Forgotten, "deleted", r.Deleted, "skipped", r.Skipped,
 		"drafts", r.Drafts, "withheld", r.Withheld,
 		"added", r.Added, "changed", r.Changed, "gone", r.Gone, "seen", r.Seen, "matched", r.Matched,
 	)

@@ -36,7 +36,7 @@ func (m *mailbox) secondLook(ctx context.Context, before, listed *archive.Snapsh
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	lost := m.gate.usage().lost
+	lostBefore := m.gate.usage().lost // calls that fail in the look would fail again
 	if len(missing) > maxLooks {
 		missing, err = m.listAgain(ctx, missing)
 		if err != nil {
@@ -52,9 +52,12 @@ func (m *mailbox) secondLook(ctx context.Context, before, listed *archive.Snapsh
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	// If the attempt ended during the look, the next takes it, unless that would
-	// end the same way.
-	if m.attempt.clock.mostOfBudget(time.Since(m.receipt.Started) - lost) {
+	if ctx.Err() == nil {
+		return nil
+	}
+	// The attempt ended during the look. The mailbox is left to the next, unless
+	// that would end the same way: then it is stored with what is known.
+	if m.attempt.clock.mostOfBudget(time.Since(m.receipt.Started) - lostBefore) {
 		return nil
 	}
 	return ctx.Err()
@@ -74,13 +77,14 @@ func (m *mailbox) missing(before, listed *archive.Snapshot) ([]missingDraft, err
 	return missing, nil
 }
 
-// listAgain keeps the missing drafts that a second listing has, and returns the rest.
+// listAgain keeps the missing drafts that a second listing has, and returns
+// the rest. If that listing fails, as far as it got is still of use.
 func (m *mailbox) listAgain(ctx context.Context, missing []missingDraft) ([]missingDraft, error) {
 	wanted := make(map[string]bool, len(missing))
 	for _, d := range missing {
 		wanted[d.id] = true
 	}
-	_, err := m.collect(ctx, func(id string) bool { return wanted[id] })
+	_, err := m.readDrafts(ctx, func(id string) bool { return wanted[id] })
 	if fault.Is(err, fault.OverLimit) {
 		return nil, err
 	}
@@ -94,7 +98,7 @@ func (m *mailbox) ask(ctx context.Context, d missingDraft) error {
 		m.setFate(d.id, gone.Fate)
 	}
 	// Under a query, a draft that is alive and not listed no longer matches.
-	if err != nil || m.receipt.Query != "" {
+	if err != nil || m.scope.Query != "" {
 		return nil //nolint:nilerr // the draft is gone
 	}
 	row.ThreadID = cmp.Or(row.ThreadID, d.threadID)

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// sharedMemory is what the mailboxes behind the first may hold together.
-	sharedMemory = 160 << 20
+	// memoryLimit is what the mailboxes behind the first may hold together.
+	memoryLimit = 160 << 20
 	// storingBytes is the size of the snapshots that may be compared and uploaded
 	// at once, which takes several times that. Larger ones go so many at a time.
 	storingBytes = 2 << 20

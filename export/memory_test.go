@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -101,7 +102,7 @@ func TestLastSnapshotsAreReadAsMemoryAllows(t *testing.T) {
 			google.AddMailbox(fmt.Sprintf("user%d@example.com", i), sim.Draft{ID: "a", MessageID: "1", Body: strings.Repeat("x", 100<<10)})
 		}
 		settings := Settings{Source: "rest", View: "full", Quota: "off"}
-		runComplete(t, google, settings, sharedMemory)
+		runComplete(t, google, settings, memoryLimit)
 
 		next := google.Network.Transport
 		var reading atomic.Int32
@@ -138,4 +139,22 @@ func TestPagingWaitsForMemory(t *testing.T) {
 		}
 		runComplete(t, google, Settings{Quota: "off"}, 1<<10)
 	})
+}
+
+func TestOnlySoMuchIsStoredAtOnce(t *testing.T) {
+	for size, want := range map[int64]int{storingBytes / 100: 100, MaxBytes: storingLarge} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			m, started := newMemory(memoryLimit), 0
+			for ; started <= want; started++ {
+				if _, err := m.startStoring(ctx, size); err != nil {
+					break
+				}
+			}
+			if started != want {
+				t.Errorf("%d snapshots of %d bytes at once, want %d", started, size, want)
+			}
+		})
+	}
 }

@@ -51,6 +51,8 @@ type Settings struct {
 
 	// Queue is a Cloud Tasks queue to spread runs over. Its tasks call URL as
 	// the service account Invoker, each with a Trigger as its JSON body.
+	// It is not used while one attempt can spend the whole daily cap, as it can
+	// with Google's standard one.
 	Queue, URL, Invoker string
 	// Workers is how many tasks the queue runs at once, or 0 for the default.
 	Workers int
@@ -83,9 +85,9 @@ func (n Network) Open(ctx context.Context, s Settings) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Log: slog.Default(), Flags: a.Flags, app: a, memory: newMemory(sharedMemory)}
+	j := &Job{Log: slog.Default(), Flags: a.Flags, app: a, memory: newMemory(memoryLimit)}
 	workers := 0
-	if a.Settings.Queue != "" && !capFitsOneAttempt(a.Quota, s.Budget) {
+	if a.Settings.Queue != "" && !capFitsOneAttempt(a.Quota, a.Settings.Budget) {
 		workers = a.Settings.Workers
 		j.queue, err = queue.New(ctx, a.Cloud, a.Settings.Queue, a.Settings.URL, a.Settings.Invoker)
 		if err != nil {

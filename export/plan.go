@@ -27,19 +27,25 @@ func (a *attempt) openPlan(ctx context.Context) ([]*archive.Batch, error) {
 		if err := a.readPlan(ctx); err != nil {
 			return nil, err
 		}
-	} else {
-		entries, err := a.makePlan(ctx)
-		if !errors.Is(err, errPlanned) {
-			return archive.NewBatches(entries), err
-		}
+		return a.joinRun(ctx)
 	}
+	entries, err := a.makePlan(ctx)
+	if errors.Is(err, errPlanned) {
+		return a.joinRun(ctx)
+	}
+	return archive.NewBatches(entries), err
+}
+
+// joinRun returns where a run stands that an earlier attempt planned.
+func (a *attempt) joinRun(ctx context.Context) ([]*archive.Batch, error) {
 	if err := a.checkPlan(); err != nil {
 		return nil, err
 	}
 	return a.archive.Load(ctx, a.plan)
 }
 
-// makePlan plans a new run, and returns its mailboxes in the order of work.
+// makePlan plans a new run, and returns its mailboxes in the order of work. Like
+// findPlan and createPlan, it leaves the run's id and plan in a.
 func (a *attempt) makePlan(ctx context.Context) ([]archive.Entry, error) {
 	named, err := parseMailboxes(a.trigger.Mailboxes)
 	if err != nil {

@@ -19,7 +19,7 @@ const (
 	slowestCheck = 15 * time.Minute
 	maxChecks    = 100
 	// maxSilence without a new receipt means that the remaining tasks are lost.
-	// It is twice a task's deadline and longest back-off, and more.
+	// A task that runs to its deadline, twice over, is silent for less.
 	maxSilence = 90 * time.Minute
 )
 
@@ -28,7 +28,7 @@ const (
 func (a *attempt) enqueue(ctx context.Context, batches []*archive.Batch) error {
 	var unfinished []int
 	for _, b := range batches {
-		if len(b.Unrecorded()) > 0 || slices.ContainsFunc(b.Mailboxes, a.due) {
+		if len(b.Unrecorded()) > 0 || slices.ContainsFunc(b.Mailboxes, a.isDue) {
 			unfinished = append(unfinished, b.Index)
 		}
 	}
@@ -49,7 +49,7 @@ func (a *attempt) enqueue(ctx context.Context, batches []*archive.Batch) error {
 }
 
 func (a *attempt) send(ctx context.Context, task Task, delay time.Duration) error {
-	task.Since = a.trigger.Task.Since
+	task.Since = a.continued
 	body, err := json.Marshal(Trigger{Run: string(a.run), Task: task})
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (a *attempt) checkQueued(ctx context.Context) error {
 	}
 	a.tally = run.Tally
 	checks := a.trigger.Task.Check
-	if working && a.job.queue != nil && checks < maxChecks && !silent(run, a.trigger.Task.Since) {
+	if working && a.job.queue != nil && checks < maxChecks && !silent(run, a.continued) {
 		a.queued = true
 		return a.send(ctx, Task{Check: checks + 1}, min(time.Duration(checks)*firstCheck, slowestCheck))
 	}
@@ -100,18 +100,18 @@ func (a *attempt) checkQueued(ctx context.Context) error {
 		return err
 	}
 	a.ended = true
-	a.logEnd(run)
+	a.logEnd(run) // before the mark: better logged twice than never
 	_, err = a.archive.MarkEnded(ctx, a.run)
 	return err
 }
 
-// awaited reports whether a task should yet bring news of a mailbox. No task is
+// awaited reports whether a task should yet bring worthLogging of a mailbox. No task is
 // retried for the daily cap.
 func (a *attempt) awaited(m *archive.Mailbox) bool {
 	if m.Receipt.Failure.Code == fault.DailyQuota {
 		return a.askedAgain(m)
 	}
-	return m.Unrecorded || a.due(m)
+	return m.Unrecorded || a.isDue(m)
 }
 
 func silent(run *archive.Summary, since time.Time) bool {
@@ -120,7 +120,8 @@ func silent(run *archive.Summary, since time.Time) bool {
 }
 
 // closeAbandoned logs the end of an earlier queued run whose checking task was
-// lost too, as when the queue is paused or cannot call the function.
+// lost too, as when the queue is paused or cannot call the function. Every
+// later run would do the same, so only the one that marks the end logs it.
 func (a *attempt) closeAbandoned(ctx context.Context, run *archive.Summary) error {
 	if !run.Plan.Queued || a.job.queue == nil || !silent(run, time.Time{}) {
 		return nil

@@ -53,7 +53,8 @@ func (a *attempt) repair(ctx context.Context, plan *archive.Plan, batches []*arc
 
 // restoreFeed writes the feed of a stored snapshot, if that is missing, from
 // stored data alone. If the snapshot before has gone meanwhile, every draft is
-// only seen, and r is corrected to say so.
+// only seen. Either way r is brought up to date with that, and with the watch
+// as it is now.
 func (a *attempt) restoreFeed(ctx context.Context, plan *archive.Plan, r *archive.Receipt, held *lease) error {
 	lacks, err := a.archive.LacksFeed(ctx, plan.Run, r)
 	if err != nil || !lacks {

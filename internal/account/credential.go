@@ -80,8 +80,8 @@ func (c Credential) Check() (Credential, error) {
 // token belongs to an account other than mailbox, unless that is empty.
 func (c Credential) Grant(client *http.Client, mailbox string) *Grant {
 	config := oauth2.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Endpoint: Endpoint}
-	share := fmt.Sprintf("%x", sha256.Sum256([]byte(c.ClientID+"\x00"+c.ClientSecret)))
-	return newGrant(mailbox, share, archive.Unverified, func(ctx context.Context) (*oauth2.Token, error) {
+	clientKey := fmt.Sprintf("%x", sha256.Sum256([]byte(c.ClientID+"\x00"+c.ClientSecret)))
+	return newGrant(mailbox, clientKey, archive.Unverified, func(ctx context.Context) (*oauth2.Token, error) {
 		return Exchange(ctx, client, func(ctx context.Context) (*oauth2.Token, error) {
 			return config.TokenSource(ctx, &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
 		}, c.RefreshToken, c.ClientSecret)

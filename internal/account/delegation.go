@@ -47,8 +47,8 @@ type Delegation struct {
 
 func (d *Delegation) grant(client *http.Client, user, scope string) *Grant {
 	// A grant is made per Workspace, and one list may span several.
-	share := d.Account + " " + address.Domain(user)
-	return newGrant(user, share, archive.Delegated, func(ctx context.Context) (*oauth2.Token, error) {
+	clientKey := d.Account + " " + address.Domain(user)
+	return newGrant(user, clientKey, archive.Delegated, func(ctx context.Context) (*oauth2.Token, error) {
 		token, err := d.exchange(ctx, client, user, scope)
 		if fault.Is(err, fault.DelegationMissing) {
 			return nil, d.explainMissing(ctx, client, user, err)

@@ -20,9 +20,9 @@ const earlyRenewal = 20
 
 // Grant hands out access tokens for one mailbox.
 type Grant struct {
-	// Share is equal for grants that Google refuses together: those of one
+	// Client is equal for grants that Google refuses together: those of one
 	// OAuth client and secret, or of one domain's delegation.
-	Share string
+	Client string
 
 	mailbox   string
 	fetch     TokenRequest
@@ -32,9 +32,9 @@ type Grant struct {
 	delegated bool
 }
 
-func newGrant(mailbox, share string, identity archive.Identity, fetch TokenRequest) *Grant {
+func newGrant(mailbox, clientKey string, identity archive.Identity, fetch TokenRequest) *Grant {
 	return &Grant{
-		Share: share, mailbox: mailbox, fetch: fetch, lock: semaphore.NewWeighted(1),
+		Client: clientKey, mailbox: mailbox, fetch: fetch, lock: semaphore.NewWeighted(1),
 		identity: identity, delegated: identity == archive.Delegated,
 	}
 }

@@ -88,7 +88,7 @@ type Entry struct {
 // History is what earlier runs with the same query had learnt of a mailbox
 // when the plan was made. Each plan carries it on, so one run is enough to read.
 type History struct {
-	// Tried is when the last run that gave the mailbox a fair turn was planned.
+	// Tried is when the run was planned in which the mailbox last had its turn.
 	Tried time.Time `json:"tried,omitzero"`
 	// Pages is its length when it was last listed, or as far as that got.
 	Pages int `json:"pages,omitzero"`

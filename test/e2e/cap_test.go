@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -162,4 +163,38 @@ func TestRandomFleetsWasteLittleAndStarveNobody(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestShortMailboxesAreQuickUnderTheCap(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.bare("user", 200, 1)
+		// Four waves of calls, each stored during the next, and seven round trips more.
+		equal(t, "round trips", int(w.complete().took/w.Latency) <= 11, true)
+	})
+}
+
+func TestHaltStopsCallsThatWaitForQuota(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.settings.Quota = "project=1200"
+		w.bare("user", 10, 1)
+		w.Client.APIOff = true
+		r := w.post("")
+		equal(t, "failed", r.Failed, 10)
+		equal(t, "calls", w.TakeStats().Calls[sim.ListDrafts], 2)
+	})
+}
+
+func TestAnotherSourceStartsWithoutTheOldLengths(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.Limits.Daily, w.settings.Quota = 100, "daily=100"
+		w.bare("a-giant", 1, 12)
+		w.failure(w.post(""), "a-giant000@example.com", "too_big")
+		w.settings.Source = "rest"
+		run := w.complete().Run
+		for name, plan := range w.objects("runs/plans/") {
+			if strings.Contains(name, run) && strings.Contains(plan, "tooBig") {
+				t.Errorf("it is still too big in %s", plan)
+			}
+		}
+	})
 }

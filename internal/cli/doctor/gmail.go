@@ -16,13 +16,13 @@ const maxCalls = 5
 // APIs and the admin's rules show only then, and are the same for a whole client.
 func (d *Doctor) gmail(ctx context.Context, working []token) {
 	type kind struct {
-		share      string
+		client     string
 		draftsOnly bool
 	}
 	call := map[draft.Source]string{draft.MCP: "list_drafts", draft.REST: "drafts.list"}[d.App.Scope.Source]
 	seen, calls := map[kind]bool{}, 0
 	for _, t := range working {
-		k := kind{t.grant.Share, t.grant.Terms().DraftsOnly()}
+		k := kind{t.grant.Client, t.grant.Terms().DraftsOnly()}
 		if len(d.Only) == 0 && seen[k] {
 			continue
 		}

@@ -74,7 +74,7 @@ func (d *Doctor) token(ctx context.Context, e archive.Entry, stops *stops) token
 		if err != nil {
 			return err
 		}
-		return stops.unless(t.grant.Share, func(err error) bool { return fault.From(err).Code.Shared() }, func() error {
+		return stops.unless(t.grant.Client, func(err error) bool { return fault.From(err).Code.Shared() }, func() error {
 			_, err := t.grant.Token(ctx, "")
 			if err != nil {
 				return err
