@@ -187,7 +187,7 @@ func TestHaltStopsCallsThatWaitForQuota(t *testing.T) {
 func TestAnotherSourceStartsWithoutTheOldLengths(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.Limits.Daily, w.settings.Quota = 100, "daily=100"
-		w.bare("a-giant", 1, 12)
+		w.AddMailbox("a-giant000@example.com", sim.Generate(1, 600)...)
 		w.failure(w.post(""), "a-giant000@example.com", "too_big")
 		w.settings.Source = "rest"
 		run := w.complete().Run
