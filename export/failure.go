@@ -13,7 +13,7 @@ import (
 
 // failure returns the receipt of a mailbox that err left without a snapshot,
 // and logs it. A failure that its whole client shares halts that client.
-func (m *mailbox) failure(err error) *archive.Receipt {
+func (m *mailbox) failure(err error, earlier *archive.Receipt) *archive.Receipt {
 	m.stamp()
 	spent := m.receipt
 	r := &archive.Receipt{
@@ -36,6 +36,7 @@ func (m *mailbox) failure(err error) *archive.Receipt {
 		return r
 	}
 	r.Outcome = archive.Failed
+	r.Led = earlier.Led || fault.Is(err, fault.DailyQuota) && m.gate.place.leads()
 	r.Failure = fault.Explain(err, r.Mailbox, m.attempt.job.Flags)
 	wait := fault.From(err).RetryAfter
 	if wait > 0 {

@@ -2,9 +2,11 @@ package export
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 )
 
 // changes is what differs between a snapshot and the one before it.
@@ -20,7 +22,7 @@ type match struct{ draftID, term string }
 func (a *attempt) compare(plan *archive.Plan, before, after *archive.Snapshot, r *archive.Receipt, held *lease) (*changes, error) {
 	internal := a.job.app.Internal
 	if len(internal) == 0 {
-		internal = plan.Domains
+		internal = slices.Concat(plan.Domains, draft.OwnDomains(slices.Values([]string{r.Mailbox}))) // an old plan has none
 	}
 	c := new(changes)
 	for event, err := range archive.Events(before, after, r) {

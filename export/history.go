@@ -47,13 +47,11 @@ func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 		return archive.History{Tried: plan.Created, Pages: r.Pages, Last: h.Last}
 	}
 	h.Pages = max(h.Pages, r.Pages)
-	h.Capped = h.Capped || r.Failure.Code == fault.DailyQuota || r.Failure.Code == fault.TooBig
-	if r.Outcome != archive.Failed || r.Calls == 0 {
-		return h // it ran out of time, or never reached Gmail
-	}
-	switch r.Failure.Code {
+	code := r.Failure.Code
+	h.Capped = h.Capped || code == fault.DailyQuota || code == fault.TooBig
+	switch code {
 	case fault.DailyQuota:
-		if m.Leads && m.Capped && r.Pages > 0 {
+		if r.Led && plan.OpensDay && m.Capped {
 			h.Tried = plan.Created // it has had all that other programs leave of a day
 		}
 	case fault.TooBig:
@@ -63,7 +61,8 @@ func learn(plan *archive.Plan, m *archive.Mailbox) archive.History {
 			h.Tried = plan.Created // its week at the back begins
 		}
 	default:
-		if !r.Failure.Code.Shared() { // that would be its client's failure, and not its own
+		ownFailure := r.Outcome == archive.Failed && !code.Shared()
+		if ownFailure && r.Calls > 0 {
 			h.Tried = plan.Created
 		}
 	}
@@ -119,7 +118,7 @@ func (h *history) order(entries []archive.Entry, plan *archive.Plan, quota gmail
 			cmp.Compare(b.Pages, a.Pages),
 		)
 	})
-	entries[0].Leads = !plan.Narrowed && gmail.QuotaDay(lastRun) != gmail.QuotaDay(plan.Created)
+	plan.OpensDay = !plan.Narrowed && gmail.QuotaDay(lastRun) != gmail.QuotaDay(plan.Created)
 }
 
 // lastWholeRun returns when all mailboxes were last planned, or the zero time.

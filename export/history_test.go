@@ -24,10 +24,10 @@ func TestLearn(t *testing.T) {
 	usual := archive.History{Tried: yesterday, Pages: 5}
 	capped := archive.History{Tried: yesterday, Pages: 5, Capped: true}
 	for name, test := range map[string]struct {
-		before  archive.History
-		leads   bool
-		receipt archive.Receipt
-		want    archive.History
+		before          archive.History
+		leads, laterRun bool
+		receipt         archive.Receipt
+		want            archive.History
 	}{
 		"never tried":           {before: usual, want: usual},
 		"exported":              {before: archive.History{Pages: 9, TooBig: true, WentFirst: true}, receipt: archive.Receipt{Outcome: archive.Exported, Pages: 2}, want: archive.History{Tried: noon, Pages: 2}},
@@ -39,13 +39,14 @@ func TestLearn(t *testing.T) {
 		"led, and cut":          {before: usual, leads: true, receipt: failed(fault.DailyQuota, 3), want: capped},
 		"led, and cut again":    {before: capped, leads: true, receipt: failed(fault.DailyQuota, 3), want: archive.History{Tried: noon, Pages: 5, Capped: true}},
 		"cut again":             {before: capped, receipt: failed(fault.DailyQuota, 3), want: capped},
-		"led, and got nothing":  {before: capped, leads: true, receipt: failed(fault.DailyQuota, 0), want: capped},
+		"led a later run":       {before: capped, leads: true, laterRun: true, receipt: failed(fault.DailyQuota, 3), want: capped},
 		"too big":               {before: usual, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: noon, Pages: 300, Capped: true, TooBig: true}},
 		"too big, going last":   {before: archive.History{Tried: yesterday, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: yesterday, Pages: 300, Capped: true, TooBig: true}},
 		"too big, having first": {before: archive.History{Tried: lastWeek, TooBig: true}, receipt: failed(fault.TooBig, 300), want: archive.History{Tried: lastWeek, Pages: 300, Capped: true, TooBig: true, WentFirst: true}},
 	} {
-		m := &archive.Mailbox{Entry: archive.Entry{History: test.before, Leads: test.leads}, Receipt: &test.receipt}
-		if got := learn(&archive.Plan{Created: noon}, m); got != test.want {
+		test.receipt.Led = test.leads
+		m := &archive.Mailbox{Entry: archive.Entry{History: test.before}, Receipt: &test.receipt}
+		if got := learn(&archive.Plan{Created: noon, OpensDay: !test.laterRun}, m); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}
@@ -62,12 +63,12 @@ func TestOrder(t *testing.T) {
 		"too big":              {Tried: noon.Add(-6 * day), TooBig: true, Pages: 300},
 	}}
 	for _, test := range []struct {
-		lastRun         time.Duration
-		narrowed        bool
-		leads, deferred bool
+		lastRun            time.Duration
+		narrowed           bool
+		opensDay, deferred bool
 	}{
-		{lastRun: day, leads: true},
-		{lastRun: 6 * time.Hour, leads: true, deferred: true},
+		{lastRun: day, opensDay: true},
+		{lastRun: 6 * time.Hour, opensDay: true, deferred: true},
 		{lastRun: time.Hour, deferred: true},
 		{lastRun: 6 * time.Hour, narrowed: true},
 	} {
@@ -79,9 +80,10 @@ func TestOrder(t *testing.T) {
 		for _, mailbox := range slices.Backward(want[:len(want)-1]) {
 			entries = append(entries, archive.Entry{Mailbox: mailbox})
 		}
-		h.order(entries, &archive.Plan{Created: noon, Narrowed: test.narrowed}, gmail.Quota{Daily: 5000})
+		plan := &archive.Plan{Created: noon, Narrowed: test.narrowed}
+		h.order(entries, plan, gmail.Quota{Daily: 5000})
 		for i, e := range entries {
-			if e.Mailbox != want[i] || e.Leads != (i == 0 && test.leads) || e.Deferred != (e.Mailbox == "too big" && test.deferred) {
+			if e.Mailbox != want[i] || plan.OpensDay != test.opensDay || e.Deferred != (e.Mailbox == "too big" && test.deferred) {
 				t.Errorf("%+v: place %d has %+v, want %s", test, i, e, want[i])
 			}
 		}

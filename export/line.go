@@ -32,6 +32,7 @@ type line struct {
 	places []*place
 	// overtaken is what those who have left spent of that single allowance.
 	overtaken int
+	served    bool // one who has left from the front had got a page
 	probing   bool // one call at a time
 }
 
@@ -119,11 +120,21 @@ func (p *place) leave() {
 	}
 	if i == 0 {
 		l.overtaken = 0
+		l.served = l.served || p.answered
 	} else if l.places[0].capped && l.places[0].answered {
 		l.overtaken += p.spent
 	}
 	l.places = slices.Delete(l.places, i, i+1)
 	l.admit()
+}
+
+// leads reports whether the mailbox is paging, and nobody ahead of it has.
+func (p *place) leads() bool {
+	l := p.line
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ahead := l.places[:max(slices.Index(l.places, p), 0)]
+	return p.answered && !l.served && !slices.ContainsFunc(ahead, func(other *place) bool { return other.answered })
 }
 
 // awaitStore notes that the mailbox has all its drafts.

@@ -113,6 +113,19 @@ func TestBehindACappedFirstThereIsOneAllowance(t *testing.T) {
 	})
 }
 
+func TestOnlyTheFirstToGetAPageLeads(t *testing.T) {
+	s := inLine(t, newLine(lineRule{front: 1}, false), 3)
+	s.places[1].succeeded()
+	s.places[2].succeeded()
+	got := []bool{s.places[0].leads(), s.places[1].leads(), s.places[2].leads()}
+	s.places[0].leave()
+	s.places[1].leave()
+	got = append(got, s.places[2].leads())
+	if want := []bool{false, true, false, false}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestAGetCountsAsATenthAndRESTAsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := inLine(t, newLine(lineRule{front: 1, allowance: gmail.ListDraftsCost.Daily}, false), 3)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,6 +38,16 @@ func (m *mailbox) secondLook(ctx context.Context, before, listed *archive.Snapsh
 		return err
 	}
 	lostBefore := m.gate.usage().lost // calls that fail in the look would fail again
+	err = m.lookFor(ctx, missing)
+	// If the attempt ends during the look, the mailbox is left to the next, unless
+	// that would end the same way: then it is stored with what is known.
+	if fault.Cut(err) && m.attempt.clock.mostOfBudget(time.Since(m.receipt.Started)-lostBefore) {
+		return nil
+	}
+	return err
+}
+
+func (m *mailbox) lookFor(ctx context.Context, missing []missingDraft) (err error) {
 	if len(missing) > maxLooks {
 		missing, err = m.listAgain(ctx, missing)
 		if err != nil {
@@ -49,18 +60,7 @@ func (m *mailbox) secondLook(ctx context.Context, before, listed *archive.Snapsh
 	for _, d := range missing {
 		g.Go(func() error { return m.catchPanic(func() error { return m.ask(ctx, d) }) })
 	}
-	if err := g.Wait(); err != nil {
-		return err
-	}
-	if ctx.Err() == nil {
-		return nil
-	}
-	// The attempt ended during the look. The mailbox is left to the next, unless
-	// that would end the same way: then it is stored with what is known.
-	if m.attempt.clock.mostOfBudget(time.Since(m.receipt.Started) - lostBefore) {
-		return nil
-	}
-	return ctx.Err()
+	return g.Wait()
 }
 
 // missing returns the drafts that are gone without a word from Gmail.
@@ -85,25 +85,58 @@ func (m *mailbox) listAgain(ctx context.Context, missing []missingDraft) ([]miss
 		wanted[d.id] = true
 	}
 	_, err := m.readDrafts(ctx, func(id string) bool { return wanted[id] })
-	if fault.Is(err, fault.OverLimit) {
+	if fault.Cut(err) || fault.Is(err, fault.OverLimit) {
 		return nil, err
 	}
 	return slices.DeleteFunc(missing, func(d missingDraft) bool { return m.rows.Has(d.id) }), nil
 }
 
-// ask gets one missing draft. It fails only if the snapshot has no room for it.
+// ask gets one missing draft, and keeps it if it is alive.
 func (m *mailbox) ask(ctx context.Context, d missingDraft) error {
-	row, err := m.session.Get(ctx, d.id)
-	if gone, ok := errors.AsType[*gmail.GoneError](err); ok {
-		m.setFate(d.id, gone.Fate)
+	failed := &m.common.failedLooks
+	session := m.attempt.job.app.Gmail.Open(m.tokens, &lookGate{Gate: m.gate, failed: failed})
+	row, err := session.Get(ctx, d.id)
+	gone, isGone := errors.AsType[*gmail.GoneError](err)
+	switch {
+	case fault.Cut(err):
+		return err
+	case err != nil && !isGone:
+		failed.Add(1)
+		return nil
 	}
-	// Under a query, a draft that is alive and not listed no longer matches.
-	if err != nil || m.scope.Query != "" {
-		return nil //nolint:nilerr // the draft is gone
+	failed.Store(0)
+	switch {
+	case isGone:
+		m.setFate(d.id, gone.Fate)
+		return nil
+	case m.scope.Query != "":
+		return nil // it is alive and not listed, so it no longer matches
 	}
 	row.ThreadID = cmp.Or(row.ThreadID, d.threadID)
 	row.MessageID = cmp.Or(row.MessageID, d.messageID)
 	return m.keep(row)
+}
+
+// maxFailedLooks in a row mean that the get does not work. Its retries would
+// then only spend the calls that snapshots need.
+const maxFailedLooks = 3
+
+var errNoRetry = errors.New("the get is not worth retrying")
+
+// lookGate is the mailbox's gate for one get. While gets do not work, it admits
+// only the first try.
+type lookGate struct {
+	gmail.Gate
+	failed *atomic.Int32
+	tried  bool
+}
+
+func (g *lookGate) Admit(ctx context.Context, cost gmail.Cost) (done func(error), err error) {
+	if g.tried && g.failed.Load() >= maxFailedLooks {
+		return nil, errNoRetry
+	}
+	g.tried = true
+	return g.Gate.Admit(ctx, cost)
 }
 
 func (m *mailbox) setFate(id string, fate draft.Fate) {

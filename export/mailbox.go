@@ -26,7 +26,8 @@ type mailbox struct {
 	gate    *gate
 	memory  *lease
 
-	session *gmail.Session // nil until its credentials are read
+	tokens  gmail.Tokens   // nil until its credentials are read
+	session *gmail.Session // likewise
 	last    *lastSnapshot  // nil until it is asked for
 	receipt *archive.Receipt
 
@@ -86,10 +87,10 @@ func (m *mailbox) export(ctx context.Context, state *archive.Mailbox) error {
 		state.Receipt = m.receipt
 		return err
 	case storeFailed:
-		state.Take(m.failure(context.Canceled)) // pending: the failure is not its own
+		state.Take(m.failure(context.Canceled, state.Receipt)) // pending: the failure is not its own
 		return err
 	}
-	state.Take(m.failure(err))
+	state.Take(m.failure(err, state.Receipt))
 	return nil
 }
 
@@ -117,6 +118,7 @@ func (m *mailbox) readAndCommit(ctx context.Context) (committed bool, err error)
 	if err := m.common.halts.cause(grant.Client); err != nil {
 		return false, err
 	}
+	m.tokens = grant
 	m.session = m.attempt.job.app.Gmail.Open(grant, m.gate)
 	found, err := m.readDrafts(ctx, func(string) bool { return true })
 	m.receipt.Pages = found.pages

@@ -18,6 +18,8 @@ type common struct {
 	line     *line
 	halts    halts
 	progress progress
+	// failedLooks counts the gets of the second look that have failed in a row.
+	failedLooks atomic.Int32
 	// stop ends the whole attempt, for a cause that no mailbox can escape.
 	stop context.CancelCauseFunc
 }

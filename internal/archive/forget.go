@@ -79,8 +79,9 @@ func (a *Archive) Holdings(ctx context.Context, mailbox string) (*Holdings, erro
 	return h, nil
 }
 
-// Forget deletes h, and takes the mailbox out of every run so far: no attempt
-// at one of them exports it again. The tombstone is written first, so that an
+// Forget deletes h, and takes the mailbox out of every run so far: no later
+// attempt at one of them exports it again. One that is under way still may,
+// which Verify then reports. The tombstone is written first, so that an
 // interruption leaves nothing that looks like damage, and a second try
 // finishes the work.
 func (a *Archive) Forget(ctx context.Context, h *Holdings) error {

@@ -127,14 +127,18 @@ type Past struct {
 }
 
 // FindLatest is the search for each mailbox's last snapshot. It calls found
-// once a mailbox, with the newest run that has it; Mailbox.Latest then gives
-// the snapshot. Each plan carries on what the runs before it knew, so the
-// search ends with the newest run of all mailboxes. If only is not empty, it
-// also ends once those have been found.
+// with the newest run that has a mailbox, whose Mailbox.Latest gives the
+// snapshot, and again if an older run has since been continued to a newer one.
+// Each plan carries on what the runs before it knew, so the search ends with
+// the newest run of all mailboxes. If only is not empty, it also ends once
+// those have been found.
 func (a *Archive) FindLatest(ctx context.Context, s Search, only []string, found func(*Plan, *Mailbox)) (*Past, error) {
 	past := new(Past)
-	seen := map[string]bool{}
-	unseen := func(mailbox string) bool { return !seen[mailbox] }
+	latest := map[string]RunID{} // the run of each mailbox's snapshot, or ""
+	unseen := func(mailbox string) bool {
+		_, seen := latest[mailbox]
+		return !seen
+	}
 	for plan, err := range a.Plans(ctx, s) {
 		if err == nil && plan.Narrowed && !a.mayHave(ctx, plan, unseen) {
 			continue
@@ -142,8 +146,9 @@ func (a *Archive) FindLatest(ctx context.Context, s Search, only []string, found
 		var summary *Summary
 		if err == nil {
 			summary, err = a.Summarize(ctx, plan, func(m *Mailbox) {
-				if unseen(m.Mailbox) {
-					seen[m.Mailbox] = true
+				run := m.Latest(plan.Run).Run
+				if unseen(m.Mailbox) || run > latest[m.Mailbox] {
+					latest[m.Mailbox] = run
 					found(plan, m)
 				}
 			})

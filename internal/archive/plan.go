@@ -46,6 +46,8 @@ type Plan struct {
 	Narrowed bool `json:"narrowed"`
 	// Queued is set when the run was handed to Cloud Tasks.
 	Queued bool `json:"queued"`
+	// OpensDay is set for the first run of all mailboxes in one of Google's days.
+	OpensDay bool `json:"opensDay,omitzero"`
 	// Domains are those of all the configured mailboxes, except public ones.
 	Domains draft.Domains `json:"domains"`
 	// Mailboxes does not count the entries that are skipped.
@@ -78,8 +80,6 @@ type Entry struct {
 	Secret string `json:"secret,omitempty"`
 	// Skipped is the reason not to export the mailbox.
 	Skipped string `json:"skipped,omitempty"`
-	// Leads is set for the first mailbox of the first run of Google's day.
-	Leads bool `json:"leads,omitzero"`
 	// Deferred is set for a mailbox that is too big, and is left out of this run.
 	Deferred bool `json:"deferred,omitzero"`
 	History

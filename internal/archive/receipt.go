@@ -67,6 +67,9 @@ type Receipt struct {
 	// Reason says why the mailbox was skipped, and Failure why it failed.
 	Reason  string        `json:"reason,omitempty"`
 	Failure fault.Failure `json:",embed"`
+	// Led is set if, in this try or an earlier one, the mailbox was paging when
+	// the daily cap stopped it, and nobody ahead of it had got a page.
+	Led bool `json:"led,omitzero"`
 	// RetryAt is when Google said that the mailbox may be tried again.
 	RetryAt time.Time `json:"retryAt,omitzero"`
 }

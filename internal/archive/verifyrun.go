@@ -167,6 +167,8 @@ func (c *runCheck) checkMailboxes(ctx context.Context, mailboxes []string) error
 	return cmp.Or(g.Wait(), ctx.Err())
 }
 
+const stillThere = "is of a forgotten mailbox; run draftsnap forget again"
+
 // checkMailbox checks a snapshot and its feed against their receipt.
 func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 	name := SnapshotName(c.run, mailbox)
@@ -192,6 +194,10 @@ func (c *runCheck) checkMailbox(ctx context.Context, mailbox string) error {
 	}
 	if err != nil {
 		return c.verifier.note(name, err)
+	}
+	if c.verifier.tombstones.Cover(mailbox, c.run) {
+		c.verifier.report(Stray, name, stillThere)
+		return nil
 	}
 	c.verifier.update(func(d *Verdict) {
 		d.Snapshots++
@@ -229,7 +235,7 @@ func (c *runCheck) explainAbsence(mailbox string) {
 	forgotten := v.tombstones.Cover(mailbox, c.run)
 	switch {
 	case forgotten && c.hasFeed[mailbox]:
-		v.report(Stray, feedName(c.run, mailbox), "is of a forgotten mailbox; run draftsnap forget again")
+		v.report(Stray, feedName(c.run, mailbox), stillThere)
 	case forgotten:
 		v.update(func(d *Verdict) { d.Forgotten++ })
 	case c.expired:

@@ -88,10 +88,14 @@ func TestShortMailboxesCannotStarveALongOne(t *testing.T) {
 func TestMailboxTooBigForWhatOthersLeaveStarvesNobody(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.Limits.Daily, w.settings.Quota = 400, "daily=1000"
+		w.retried = true
+		w.AddMailbox("a-dead@example.com").Revoked = true // and so at the head of every plan
 		w.bare("a-large", 1, 45)
 		w.bare("user", 2, 15)
-		_, exported := w.nights(3)
-		equal(t, "exported", len(exported), 2)
+		replies, _ := w.nights(7)
+		for night := 2; night < 7; night += 2 {
+			equal(t, fmt.Sprint("exported on night ", night), replies[night].Exported, 2)
+		}
 	})
 }
 
@@ -145,7 +149,8 @@ func TestRandomFleetsWasteLittleAndStarveNobody(t *testing.T) {
 					wasted := 0
 					for range runs {
 						next := time.Now().Add(day / time.Duration(runs))
-						run := w.post("", firing(time.Now())...).Run
+						trigger := firing(time.Now())
+						run := w.post("", trigger...).Run
 						w.drain(nil, "")
 						for address, r := range w.receipts(run) {
 							if r.Outcome == "exported" {
@@ -153,6 +158,10 @@ func TestRandomFleetsWasteLittleAndStarveNobody(t *testing.T) {
 							} else {
 								wasted += r.Pages
 							}
+						}
+						if seed%2 == 0 {
+							time.Sleep(time.Minute)
+							w.post("", trigger...) // Cloud Scheduler's retry
 						}
 						time.Sleep(time.Until(next))
 					}
@@ -196,5 +205,14 @@ func TestAnotherSourceStartsWithoutTheOldLengths(t *testing.T) {
 				t.Errorf("it is still too big in %s", plan)
 			}
 		}
+	})
+}
+
+func TestHaltedMailboxesWaitForNoQuota(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.settings.Quota = "project=36000"
+		w.bare("user", 100, 1)
+		w.Client.APIOff = true
+		equal(t, "under a minute", w.post("").took < time.Minute, true)
 	})
 }

@@ -159,3 +159,18 @@ func TestFeedOfASnapshotWhosePredecessorHasExpired(t *testing.T) {
 		equal(t, "feed", w.told(run, ana), []string{"seen a", "seen b"})
 	})
 }
+
+func TestFailedRunOfOneMailboxHidesNoLaterSnapshot(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		m := w.AddMailbox(ana, lettered("a")...)
+		w.complete()
+		m.Save(sim.Draft{ID: "b"})
+		m.Revoked = true
+		night := w.post("").Run
+		w.post(`{"mailboxes":["` + ana + `"]}`)
+		m.Revoked = false
+		w.resume(night)
+		m.Send("b")
+		equal(t, "feed", w.told(w.complete().Run, ana), []string{"gone b sent"})
+	})
+}

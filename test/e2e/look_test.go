@@ -223,3 +223,37 @@ func TestListedDraftsThatNoGetFindsAreNoEmptyMailbox(t *testing.T) {
 		w.whole(w.complete().Run, m)
 	})
 }
+
+func TestGetsThatFailDoNotSpendTheCap(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.Limits.Daily, w.settings.Quota = 500, "daily=500"
+		mailboxes := w.fleet(20, 7)
+		w.complete()
+		for _, m := range mailboxes {
+			for _, d := range m.Drafts()[1:] {
+				m.Send(d.ID)
+			}
+		}
+		time.Sleep(day)
+		w.Inject(func(c *sim.Call) sim.Fault {
+			if c.Op == sim.GetDraft {
+				return sim.Answer(sim.ToolError(http.StatusServiceUnavailable, "The service is currently unavailable."))
+			}
+			return nil
+		})
+		w.whole(w.complete().Run, mailboxes...)
+	})
+}
+
+func TestLookThatTheQuotaWouldDelayPastTheBudgetIsNotSkipped(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.useQueue()
+		w.settings.Quota, w.settings.Budget = "daily=0,project=2400", 4*time.Second // a get 4.6 s after a page
+		m := w.AddMailbox(ana, lettered("ab")...)
+		w.queued("")
+		w.drain(nil, "")
+		m.Send("a")
+		run := w.queued("").Run
+		equal(t, "counts", w.post(`{"run":"`+run+`","batch":0}`).counts, counts{Mailboxes: 1, Pending: 1})
+	})
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -27,7 +28,12 @@ func (w *world) nights(n int) (replies []reply, exported map[string]bool) {
 	exported = map[string]bool{}
 	for range n {
 		next := time.Now().Add(day)
-		r := w.post("", firing(time.Now())...)
+		trigger := firing(time.Now())
+		r := w.post("", trigger...)
+		if w.retried && r.HTTP != http.StatusOK {
+			time.Sleep(time.Minute)
+			w.post("", trigger...)
+		}
 		for mailbox := range w.snapshots(r.Run) {
 			exported[mailbox] = true
 		}

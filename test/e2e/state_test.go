@@ -238,3 +238,22 @@ func TestOverlappingAttemptsWriteTheWinnersFeed(t *testing.T) {
 		w.checkFeeds(nil)
 	})
 }
+
+func TestVerifyFindsWhatALiveAttemptStoredAfterForget(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.damaged = true
+		w.AddMailbox(ana, sim.Draft{ID: "a"})
+		w.complete()
+		w.Observe = func(c *sim.Call) {
+			if c.Op == sim.ListDrafts {
+				w.forget(ana)
+			}
+		}
+		w.complete()
+		verdict, err := w.archive().Verify(t.Context(), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		contains(t, fmt.Sprint(verdict.Problems), "run draftsnap forget again")
+	})
+}

@@ -46,6 +46,8 @@ type world struct {
 	settings app.Settings
 	// life ends when the instances are told to shut down.
 	life context.Context //nolint:containedctx // it stands for the process
+	// retried is set if Cloud Scheduler retries a night that is incomplete.
+	retried bool
 	// damaged is set by a test that leaves the store unfit for verify.
 	damaged bool
 	// wasFull is set by a test that has changed from the full view.
