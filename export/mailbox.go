@@ -55,7 +55,7 @@ func (m *mailbox) export(ctx context.Context, state *archive.Mailbox) error {
 	defer m.memory.close()
 	defer m.gate.place.leave() // after any halt, so that nobody slips in before it
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // the mailbox stays pending
+		return nil // the mailbox stays pending
 	}
 	defer m.common.progress.advance(1, 0)
 	m.receipt.Started = time.Now().UTC()

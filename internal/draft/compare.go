@@ -3,9 +3,10 @@ package draft
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"iter"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -63,19 +64,27 @@ type Change struct {
 	Before *Row `json:"-"`
 }
 
+const (
+	keyBytes     = 16
+	usualKeyText = 512 // enough to stay on the stack
+)
+
 // Key is the same wherever and whenever this change is noticed. It is made of
 // no content, so it gives none away.
 func (c *Change) Key() string {
 	d := c.Draft
 	facts := [][]string{{c.Mailbox, c.ID, string(c.Kind), d.ThreadID, d.MessageID, d.Date}, d.To, d.Cc, d.Bcc}
-	hash := sha256.New()
+	text := make([]byte, 0, usualKeyText)
 	for _, list := range facts {
 		for _, fact := range list {
-			fmt.Fprintf(hash, "%d:%s", len(fact), fact)
+			text = strconv.AppendInt(text, int64(len(fact)), 10)
+			text = append(text, ':')
+			text = append(text, fact...)
 		}
-		fmt.Fprint(hash, ";")
+		text = append(text, ';')
 	}
-	return fmt.Sprintf("%.16x", hash.Sum(nil))
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:keyBytes])
 }
 
 // Compare yields, in order of id, what changed from one list to a later one.

@@ -35,7 +35,7 @@ func TestFeedTellsWhatChangedAndNoContent(t *testing.T) {
 		m.Send("b")
 		w.logs.Reset()
 		r := w.complete()
-		equal(t, "feed", w.told(r.Run, ana), []string{"changed a", "gone b sent", "added d"})
+		equal(t, "feed", w.told(r.Run), []string{"changed a", "gone b sent", "added d"})
 		equal(t, "feeds", len(w.objects(partition("changes", r.Run))), 1)
 		equal(t, "changes", r.changes, changes{Added: 1, Changed: 1, Gone: 1})
 		equal(t, "logged", w.end().changes, r.changes)
@@ -117,7 +117,7 @@ func (w *world) withoutFeed() (run string) {
 	r := w.post("")
 	w.drain(nil, "check")
 	equal(w.t, "snapshots", len(w.snapshots(r.Run)), 1)
-	equal(w.t, "feed", w.told(r.Run, ana), nil)
+	equal(w.t, "feed", w.told(r.Run), nil)
 	w.logs.Reset()
 	return r.Run
 }
@@ -137,7 +137,7 @@ func TestMissingFeedIsWrittenFromStoredData(t *testing.T) {
 				m.Save(sim.Draft{ID: "b", To: []string{"person1@rival.test"}})
 				run := w.withoutFeed()
 				finish(w, run)
-				equal(t, "feed", w.told(run, ana), []string{"gone a sent", "added b"})
+				equal(t, "feed", w.told(run), []string{"gone a sent", "added b"})
 				equal(t, "matches", w.matches(), []string{ana + " b outside"})
 			})
 		})
@@ -156,7 +156,7 @@ func TestFeedOfASnapshotWhosePredecessorHasExpired(t *testing.T) {
 			t.Fatal(err)
 		}
 		equal(t, "changes", w.resume(run).changes, changes{Seen: 2})
-		equal(t, "feed", w.told(run, ana), []string{"seen a", "seen b"})
+		equal(t, "feed", w.told(run), []string{"seen a", "seen b"})
 	})
 }
 
@@ -171,6 +171,6 @@ func TestFailedRunOfOneMailboxHidesNoLaterSnapshot(t *testing.T) {
 		m.Revoked = false
 		w.resume(night)
 		m.Send("b")
-		equal(t, "feed", w.told(w.complete().Run, ana), []string{"gone b sent"})
+		equal(t, "feed", w.told(w.complete().Run), []string{"gone b sent"})
 	})
 }

@@ -46,10 +46,10 @@ func (w *world) feed(run, mailbox string) (events []event) {
 	return events
 }
 
-// told returns a mailbox's events in a run, each as a few words.
-func (w *world) told(run, mailbox string) (words []string) {
+// told returns ana's events in a run, each as a few words.
+func (w *world) told(run string) (words []string) {
 	w.t.Helper()
-	for _, e := range w.feed(run, mailbox) {
+	for _, e := range w.feed(run, ana) {
 		words = append(words, strings.TrimSpace(e.Change+" "+e.ID+" "+e.Fate))
 	}
 	return words

@@ -65,7 +65,7 @@ func TestGmailSaysWhatBecameOfADraft(t *testing.T) {
 		m.Remove("c")
 		r := w.complete()
 		w.whole(r.Run, m)
-		equal(t, "feed", w.told(r.Run, ana), []string{"gone a sent", "gone b discarded", "gone c unknown"})
+		equal(t, "feed", w.told(r.Run), []string{"gone a sent", "gone b discarded", "gone c unknown"})
 	})
 }
 
@@ -139,7 +139,7 @@ func TestGetThatAlwaysFailsCostsNoSnapshot(t *testing.T) {
 					w.failOn(sim.GetDraft, ana, fault)
 					r := w.complete()
 					w.whole(r.Run, m, other)
-					equal(t, "feed", w.told(r.Run, ana), []string{"gone a unknown"})
+					equal(t, "feed", w.told(r.Run), []string{"gone a unknown"})
 				})
 			})
 		}
@@ -160,7 +160,7 @@ func TestLookThatIsCutShortIsTakenByTheNextAttempt(t *testing.T) {
 		r := w.post("")
 		equal(t, "counts", r.counts, counts{Mailboxes: 1, Pending: 1})
 		w.life = t.Context()
-		equal(t, "feed", w.told(w.resume(r.Run).Run, ana), []string{"gone a sent"})
+		equal(t, "feed", w.told(w.resume(r.Run).Run), []string{"gone a sent"})
 	})
 }
 
@@ -187,7 +187,7 @@ func TestWhereThereIsNoLook(t *testing.T) {
 				w.complete()
 				test.change(w, m)
 				run := w.complete().Run
-				equal(t, "feed", w.told(run, ana), test.want)
+				equal(t, "feed", w.told(run), test.want)
 				equal(t, "looks", w.receipts(run)[ana].Looks, 0)
 			})
 		})
@@ -201,7 +201,7 @@ func TestDraftThatNoLongerMatchesTheQueryStaysOut(t *testing.T) {
 		w.complete()
 		m.Save(sim.Draft{ID: "a", Subject: "lunch"})
 		m.Send("b")
-		equal(t, "feed", w.told(w.complete().Run, ana), []string{"gone a unknown", "gone b sent"})
+		equal(t, "feed", w.told(w.complete().Run), []string{"gone a unknown", "gone b sent"})
 	})
 }
 
@@ -225,7 +225,7 @@ func TestListedDraftsThatNoGetFindsAreNoEmptyMailbox(t *testing.T) {
 }
 
 func TestGetsThatFailDoNotSpendTheCap(t *testing.T) {
-	scenario(t, func(t *testing.T, w *world) {
+	scenario(t, func(_ *testing.T, w *world) {
 		w.Limits.Daily, w.settings.Quota = 500, "daily=500"
 		mailboxes := w.fleet(20, 7)
 		w.complete()

@@ -213,12 +213,12 @@ func TestExcludedMailboxIsSkippedAndKeepsItsHistory(t *testing.T) {
 		equal(t, "reason", w.receipts(r.Run)[ana].Reason, "excluded")
 		w.settings.Exclude = ""
 		m.Send("a")
-		equal(t, "feed", w.told(w.complete().Run, ana), []string{"gone a sent"})
+		equal(t, "feed", w.told(w.complete().Run), []string{"gone a sent"})
 	})
 }
 
 func TestOverlappingAttemptsWriteTheWinnersFeed(t *testing.T) {
-	scenario(t, func(t *testing.T, w *world) {
+	scenario(t, func(_ *testing.T, w *world) {
 		m := w.AddMailbox(ana, sim.Draft{ID: "a"})
 		w.complete()
 		time.Sleep(day)

@@ -43,10 +43,11 @@ func describe(t *testing.T, a *archive.Archive) (lines []string) {
 		must(err)
 		lines = append(lines, fmt.Sprint(run, " ", plan.Source, " ", plan.View))
 		for _, m := range batches[0].Mailboxes {
-			switch r := m.Receipt; {
-			case m.Outcome == archive.Forgotten:
+			r := m.Receipt
+			switch m.Outcome {
+			case archive.Forgotten:
 				lines = append(lines, m.Mailbox+" gone")
-			case m.Outcome == archive.Failed:
+			case archive.Failed:
 				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Failure.Code))
 			default:
 				lines = append(lines, fmt.Sprint(m.Mailbox, " ", r.Drafts, " ", r.Withheld))
