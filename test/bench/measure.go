@@ -133,7 +133,7 @@ func (w *workload) populate(google *sim.Google, through door, sizes []int, dir s
 		}
 	}
 	if through.inCloud() && w.bucket {
-		gcs, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
+		gcs, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, StorageRoot: filepath.Join(dir, "bucket")})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -38,7 +38,7 @@ type workload struct {
 	latency time.Duration
 	// quota is enforced by Google and known to draftsnap, or else off for both.
 	quota bool
-	// bucket is for small work only: fake-gcs-server scans every object at each write.
+	// bucket is for small work only: fake-gcs-server reads every object at each listing.
 	bucket    bool
 	bodyBytes int
 	settings  []string
