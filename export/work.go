@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/draftsnap/internal/archive"
+	"example.com/draftsnap/internal/draft"
 	"example.com/draftsnap/internal/fault"
 )
 
@@ -49,7 +50,7 @@ func (a *attempt) work(ctx context.Context, batches []*archive.Batch) error {
 			recorders.Go(func() error { return a.record(working, d.batch) })
 		}
 	}
-	exports.SetLimit(a.job.app.Settings.Concurrency)
+	exports.SetLimit(a.job.concurrency(len(due)))
 	for _, d := range due {
 		if working.Err() != nil {
 			finish(d)
@@ -63,6 +64,26 @@ func (a *attempt) work(ctx context.Context, batches []*archive.Batch) error {
 		})
 	}
 	return cmp.Or(exports.Wait(), recorders.Wait())
+}
+
+const (
+	// usualConcurrency is as many users as a project's quota serves at full speed
+	// on source rest. More would only take memory.
+	usualConcurrency = 200
+	fullConcurrency  = 32
+)
+
+// concurrency returns how many of the mailboxes that are due go at once.
+func (j *Job) concurrency(due int) int {
+	switch {
+	case j.app.Settings.Concurrency > 0:
+		return j.app.Settings.Concurrency
+	case j.app.Scope.View == draft.Full:
+		return fullConcurrency
+	case due <= 2*usualConcurrency:
+		return due // a second wave would nearly double the time of so short a run
+	}
+	return usualConcurrency
 }
 
 func (a *attempt) record(ctx context.Context, batch *archive.Batch) error {

@@ -32,7 +32,7 @@ type Settings struct {
 	View          string        `env:"DRAFTSNAP_VIEW" placeholder:"metadata|full" predictor:"view" help:"Whether subjects and bodies are kept (default: metadata, which keeps neither)."`
 	Query         string        `env:"DRAFTSNAP_QUERY" help:"A Gmail search that filters the drafts."`
 	Budget        time.Duration `env:"DRAFTSNAP_BUDGET" placeholder:"DURATION" help:"Time for one attempt (default: 25m for the function, no limit for export)."`
-	Concurrency   int           `env:"DRAFTSNAP_CONCURRENCY" placeholder:"N" help:"Mailboxes in flight (default: 400, or 32 in the full view)."`
+	Concurrency   int           `env:"DRAFTSNAP_CONCURRENCY" placeholder:"N" help:"Mailboxes in flight (default: 200, all of up to 400, or 32 in the full view)."`
 	Quota         string        `env:"DRAFTSNAP_QUOTA" placeholder:"LIMITS" help:"The project's limits, if not Google's standard ones: user=N,project=N,daily=N, or off."`
 	Delegate      string        `env:"DRAFTSNAP_DELEGATE" placeholder:"ADDRESS" help:"Service account with domain-wide delegation."`
 	Admin         string        `env:"DRAFTSNAP_ADMIN" placeholder:"ADDRESS" help:"Workspace admin as whom the directory is read."`
@@ -51,12 +51,8 @@ type Settings struct {
 const DefaultBudget = 25 * time.Minute
 
 const (
-	// defaultConcurrency is twice the users that a project's quota serves at full
-	// speed on REST, since about half of a mailbox's time goes to other services.
-	defaultConcurrency = 400
-	fullConcurrency    = 32
-	maxConcurrency     = 2048
-	defaultWorkers     = 4
+	maxConcurrency = 2048
+	defaultWorkers = 4
 )
 
 var (
@@ -111,7 +107,7 @@ func (s Settings) check() (config, error) {
 	need(c.scope.View == draft.Metadata || c.scope.View == draft.Full, "VIEW", "%q is neither metadata nor full", c.View)
 	need(len(c.Query) <= archive.MaxQuery && utf8.ValidString(c.Query) && !strings.ContainsFunc(c.Query, unicode.IsControl), "QUERY", "give one line of at most %d bytes", archive.MaxQuery)
 	need(c.Budget >= 0, "BUDGET", "give a time such as 25m")
-	need(c.Concurrency > 0 && c.Concurrency <= maxConcurrency, "CONCURRENCY", "give a number from 1 to %d", maxConcurrency)
+	need(c.Concurrency >= 0 && c.Concurrency <= maxConcurrency, "CONCURRENCY", "give a number from 1 to %d", maxConcurrency)
 	need(c.Workers > 0, "WORKERS", "give a number from 1 up")
 	need(c.RetentionDays >= 0, "RETENTION_DAYS", "give a number of days, or 0 for ever")
 
@@ -151,10 +147,6 @@ func (s Settings) withDefaults() Settings {
 	}
 	s.Source = cmp.Or(s.Source, string(draft.MCP))
 	s.View = cmp.Or(s.View, string(draft.Metadata))
-	if draft.View(s.View) == draft.Full {
-		s.Concurrency = cmp.Or(s.Concurrency, fullConcurrency)
-	}
-	s.Concurrency = cmp.Or(s.Concurrency, defaultConcurrency)
 	s.Workers = cmp.Or(s.Workers, defaultWorkers)
 	return s
 }
