@@ -2,6 +2,8 @@
 // prints a Markdown table. It needs Linux.
 //
 //	go run ./test/bench [REGEXP]
+//
+// Its folders and buckets lie in TMPDIR.
 package main
 
 import (
