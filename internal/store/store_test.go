@@ -128,6 +128,7 @@ func TestListAndDelete(t *testing.T) {
 }
 
 func TestListGoesPastOnePage(t *testing.T) {
+	simtest.Long(t)
 	each(t, func(t *testing.T, s store.Store) {
 		for i := range 1001 {
 			if err := s.Create(t.Context(), fmt.Sprint("d/", i), ""); err != nil {

@@ -13,7 +13,7 @@ import (
 	"example.com/draftsnap/internal/simtest"
 )
 
-var fleets = flag.Uint64("fleets", simtest.Rounds(4, 60), "how many random fleets are run under the daily cap")
+var fleets = flag.Uint64("fleets", simtest.Rounds(2, 60), "how many random fleets are run under the daily cap")
 
 // spread adds a mailbox for each size, over so many OAuth clients or else so
 // many delegated domains. It returns their pages by address.

@@ -80,6 +80,7 @@ func TestFanOutHoldsTheProjectsQuota(t *testing.T) {
 }
 
 func TestRetryCompletesAHalfEnqueuedRun(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.useQueue()
 		w.unlimited()

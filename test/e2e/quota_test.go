@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/draftsnap/internal/sim"
+	"example.com/draftsnap/internal/simtest"
 )
 
 // bare adds mailboxes of so many pages. Their drafts are withheld, which pages
@@ -44,6 +45,7 @@ func (w *world) nights(n int) (replies []reply, exported map[string]bool) {
 }
 
 func TestEveryoneGetsATurnUnderTheDailyCap(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.bare("user", 100, 20)
 		replies, exported := w.nights(7)
@@ -73,6 +75,7 @@ func TestRetryAfterTheCapCostsOneCall(t *testing.T) {
 }
 
 func TestMailboxTooBigForTheCapStarvesNobody(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.bare("a-giant", 1, 600)
 		w.bare("user", 10, 5)
@@ -90,6 +93,7 @@ func TestMailboxTooBigForTheCapStarvesNobody(t *testing.T) {
 }
 
 func TestMailboxThatFitsOnlyAloneGetsADay(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.bare("large", 1, 300)
 		w.bare("user", 46, 5)
@@ -134,6 +138,7 @@ func TestLongMailboxesDoNotSlowEachOtherPastTheBudget(t *testing.T) {
 }
 
 func TestCapThatGoogleDoesNotEnforceStopsNothing(t *testing.T) {
+	simtest.Long(t)
 	scenario(t, func(t *testing.T, w *world) {
 		w.Limits.Daily = 0
 		w.bare("user", 700, 1)
@@ -145,6 +150,7 @@ func TestCapThatGoogleDoesNotEnforceStopsNothing(t *testing.T) {
 }
 
 func TestNoCallIsRefusedForRate(t *testing.T) {
+	simtest.Long(t)
 	for _, test := range []struct {
 		source            string
 		mailboxes, drafts int

@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+
+	"example.com/draftsnap/internal/simtest"
 )
 
 func TestAnotherModuleUsesThePackage(t *testing.T) {
+	simtest.Long(t)
 	s, dir := newSite(t, 3, 120), t.TempDir()
 	root, err := filepath.Abs("../..")
 	if err == nil {
