@@ -45,7 +45,7 @@ func (e *env) read(ctx context.Context, answer func(*reading) error) error {
 
 	err = answer(r)
 	if errors.Is(err, report.ErrNoRuns) {
-		err = fmt.Errorf("in %s %w. Name the store with --store or --project, or make a run with draftsnap export", r.store, err)
+		err = r.explainNoRuns(ctx, err)
 	}
 	if _, ok := errors.AsType[report.UnknownMailbox](err); ok {
 		err = usageError{err}
@@ -70,4 +70,16 @@ func failIfDamaged(damage []string) error {
 		return nil
 	}
 	return fault.New(fault.StoreDamaged, "the answer leaves out what cannot be read: %s", term.Some(damage, named))
+}
+
+// explainNoRuns tells a store with no runs from a question that none of its runs can answer.
+func (r *reading) explainNoRuns(ctx context.Context, noRuns error) error {
+	earliest, err := r.reader.Earliest(ctx)
+	switch {
+	case err != nil:
+		return err
+	case earliest == "":
+		return fmt.Errorf("in %s %w. Name the store with --store or --project, or make a run with draftsnap export", r.store, noRuns)
+	}
+	return fmt.Errorf("in %s %w. Its runs begin at %s UTC", r.store, noRuns, report.When(earliest))
 }

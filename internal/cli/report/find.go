@@ -79,6 +79,9 @@ func (r *Reader) Find(ctx context.Context, s Search) (*Findings, error) {
 	if err := t.checkMailbox(); err != nil {
 		return nil, err
 	}
+	if s.Filter.Until != "" && s.Filter.Until < t.oldest {
+		return nil, noRuns(s.Filter.Until) // finding nothing would say that there was nothing
+	}
 	s.Filter.defaultInternal(t)
 	s.Words = slices.Clone(s.Words)
 	for i, word := range s.Words {
@@ -168,6 +171,14 @@ func fold(s string) string {
 
 func (s *Search) notes(t *timeline, c Coverage) []string {
 	notes := []string{fmt.Sprintf("Searched %s, in the runs from %s to %s UTC.", mailboxes(len(t.mailboxes)), When(t.oldest), When(t.newest))}
+	since := s.Filter.Since
+	switch {
+	case since == "":
+	case since < t.oldest:
+		notes = append(notes, "The period begins before the first run, so its start is not covered.")
+	case since >= t.newest:
+		notes = append(notes, "The period begins after the last run, so no run covers it.")
+	}
 	if !c.Complete {
 		notes = append(notes, c.Headline())
 	}

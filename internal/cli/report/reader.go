@@ -58,6 +58,17 @@ func (r *Reader) Latest(ctx context.Context, through archive.RunID) (archive.Run
 	return "", noRuns(through)
 }
 
+// Earliest returns the oldest run of any query, or "" if there is none.
+func (r *Reader) Earliest(ctx context.Context) (earliest archive.RunID, err error) {
+	for id, err := range r.archive.Runs(ctx) {
+		if err != nil {
+			return "", err
+		}
+		earliest = id
+	}
+	return earliest, nil
+}
+
 // LatestOwn returns the newest run of the reader's query.
 func (r *Reader) LatestOwn(ctx context.Context) (archive.RunID, error) {
 	for plan, err := range r.archive.Plans(ctx, archive.Search{Query: r.Query}) {
