@@ -105,8 +105,8 @@ func (a *attempt) checkQueued(ctx context.Context) error {
 	return err
 }
 
-// awaited reports whether a task should yet bring worthLogging of a mailbox. No task is
-// retried for the daily cap.
+// awaited reports whether a task has yet to finish a mailbox. No task is retried
+// for the daily cap.
 func (a *attempt) awaited(m *archive.Mailbox) bool {
 	if m.Receipt.Failure.Code == fault.DailyQuota {
 		return a.askedAgain(m)

@@ -38,7 +38,7 @@ func (c *accountsCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if len(rows) == 0 {
-		term.NewOutput(e.stderr).Say("", "There are no mailboxes. "+fault.Explain(fault.New(fault.NoMailboxes, ""), "", a.Flags).Fix)
+		e.note("There are no mailboxes. " + fault.Explain(fault.New(fault.NoMailboxes, ""), "", a.Flags).Fix)
 		return nil
 	}
 	if c.JSON {

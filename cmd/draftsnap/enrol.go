@@ -10,7 +10,6 @@ import (
 	"example.com/draftsnap/internal/address"
 	"example.com/draftsnap/internal/app"
 	"example.com/draftsnap/internal/cli/signin"
-	"example.com/draftsnap/internal/cli/term"
 )
 
 // mailboxArg is an address on the command line, in its one spelling.
@@ -50,9 +49,9 @@ func (f *enrolFlags) enrol(ctx context.Context, e *env, a *app.App, c account.Cr
 	if done.Replaced {
 		how = "replaced in"
 	}
-	fmt.Fprintf(e.stdout, "Signed in %s: the token works, and is %s %s.\n", done.Mailbox, how, term.Text(done.Secret))
+	e.say(fmt.Sprintf("Signed in %s: the token works, and is %s %s.", done.Mailbox, how, done.Secret))
 	for _, warning := range done.Warnings {
-		fmt.Fprintln(e.stderr, "Warning:", term.Text(warning))
+		e.note("Warning: " + warning)
 	}
 	return nil
 }

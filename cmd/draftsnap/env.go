@@ -44,9 +44,13 @@ func (e *env) open(ctx context.Context) (*app.App, error) {
 	if projectSecrets(a.Settings) {
 		where = ""
 	}
-	term.NewOutput(e.stderr).Say("", fmt.Sprintf("Store %s, secrets %s%s%s", a.Settings.Store, a.Settings.Secrets, where, from))
+	e.note(fmt.Sprintf("Store %s, secrets %s%s%s", a.Settings.Store, a.Settings.Secrets, where, from))
 	return a, nil
 }
+
+// say writes a paragraph to stdout, and note writes one to stderr.
+func (e *env) say(text string)  { term.NewOutput(e.stdout).Say("", text) }
+func (e *env) note(text string) { term.NewOutput(e.stderr).Say("", text) }
 
 // wire makes the app. from says where its settings are from, if not from here.
 func (e *env) wire(ctx context.Context) (a *app.App, from string, err error) {

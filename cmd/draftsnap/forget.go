@@ -113,6 +113,7 @@ func remains(store string) []string {
 	list := []string{
 		"The address, counts and failures in plans and receipts, and a tombstone under forgotten/.",
 		"The address as a recipient in other mailboxes' drafts.",
+		"What an export that is under way has yet to store. Run forget again when it has ended.",
 		"Alerts in the log and in mail, and reports, backups and other copies that were made from the store.",
 	}
 	if strings.HasPrefix(store, "gs://") {

@@ -56,7 +56,7 @@ func (c *loginCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if c.Scope == account.DraftsScope && a.Scope.Source == draft.MCP {
-		fmt.Fprintln(e.stderr, "Warning: only source rest is known to take gmail.drafts.readonly, and the source is mcp.")
+		e.note("Warning: only source rest is known to take gmail.drafts.readonly, and the source is mcp.")
 	}
 	credential, err := c.consent(ctx, e, a, client)
 	if err != nil {
@@ -107,7 +107,7 @@ func openBrowser(link string) error {
 
 // readAnswer asks until the right address is pasted, or the input ends.
 func readAnswer(e *env, consent *signin.Consent) bool {
-	fmt.Fprintln(e.stderr, "On another machine, the browser ends at a page that does not load. Paste that page's address here:")
+	e.note("On another machine, the browser ends at a page that does not load. Paste that page's address here:")
 	lines := bufio.NewScanner(e.stdin)
 	for lines.Scan() {
 		if strings.TrimSpace(lines.Text()) == "" {
@@ -117,7 +117,7 @@ func readAnswer(e *env, consent *signin.Consent) bool {
 		if err == nil {
 			return true
 		}
-		fmt.Fprintf(e.stderr, "Try again: %v.\n", err)
+		e.note(fmt.Sprintf("Try again: %v.", err))
 	}
 	return false
 }

@@ -39,7 +39,7 @@ func (c *logoutCmd) Run(ctx context.Context, e *env) error {
 			WithFix("List the mailboxes with draftsnap accounts%s. A delegated one has no token: to stop exporting it, add it to DRAFTSNAP_EXCLUDE.", a.Flags)
 	}
 	if !c.NoRevoke {
-		fmt.Fprintln(e.stderr, revokeReach+" With --no-revoke, other tools stay signed in.")
+		e.note(revokeReach + " With --no-revoke, other tools stay signed in.")
 	}
 	for _, s := range secrets {
 		if err := c.remove(ctx, e, a, s); err != nil {
@@ -47,12 +47,12 @@ func (c *logoutCmd) Run(ctx context.Context, e *env) error {
 		}
 	}
 	if a.Accounts.Delegation != nil {
-		fmt.Fprintln(e.stdout, "Delegation still exports the mailbox if DRAFTSNAP_USERS includes it. To stop that, add it to DRAFTSNAP_EXCLUDE.")
+		e.say("Delegation still exports the mailbox if DRAFTSNAP_USERS includes it. To stop that, add it to DRAFTSNAP_EXCLUDE.")
 	}
 	mailbox := secrets[0].Mailbox
 	if strings.Contains(mailbox, "@") {
-		fmt.Fprintf(e.stdout, "Its snapshots remain, which Google's terms do not allow once access is revoked. To delete them: draftsnap forget %s%s\n",
-			term.Word(mailbox), a.Flags)
+		e.say("Its snapshots remain, which Google's terms do not allow once access is revoked. To delete them:")
+		fmt.Fprintf(e.stdout, "  draftsnap forget %s%s\n", term.Word(mailbox), a.Flags)
 	}
 	return nil
 }
@@ -69,9 +69,9 @@ func (c *logoutCmd) remove(ctx context.Context, e *env, a *app.App, s account.Se
 		return err
 	}
 	if whyNot == "" {
-		fmt.Fprintf(e.stdout, "Revoked and removed %s.\n", term.Text(s.ID))
+		e.say("Revoked and removed " + s.ID + ".")
 	} else {
-		fmt.Fprintf(e.stdout, "Removed %s without revoking it (%s). Users can remove access at %s\n", term.Text(s.ID), term.Text(whyNot), signin.Connections)
+		e.say(fmt.Sprintf("Removed %s without revoking it (%s). Users can remove access at %s", s.ID, whyNot, signin.Connections))
 	}
 	return nil
 }

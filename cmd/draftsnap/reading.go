@@ -33,7 +33,7 @@ func (e *env) read(ctx context.Context, answer func(*reading) error) error {
 	if err != nil {
 		return err
 	}
-	term.NewOutput(e.stderr).Say("", "Store "+a.Settings.Store+from)
+	e.note("Store " + a.Settings.Store + from)
 	meter := &readMeter{Store: a.Store}
 	r := &reading{archive: archive.New(meter), store: a.Settings.Store, internal: a.Internal, flags: e.repeatFlags("store", "query")}
 	r.reader = report.NewReader(r.archive, a.Scope.Query)
