@@ -136,7 +136,7 @@ func (s *Search) match(h *History) *Found {
 		row := v.Draft
 		if s.inPeriod(v) && s.Filter.admits(row) && s.hasWords(row) {
 			return &Found{
-				Mailbox: h.Mailbox, ID: h.ID, State: state, FirstSeen: h.Versions[0].FirstSeen, LastSeen: h.LastSeen, MayBeWithheld: last.MayBeWithheld,
+				Mailbox: h.Mailbox, ID: h.ID, State: state, FirstSeen: h.firstSeen(), LastSeen: h.LastSeen, MayBeWithheld: last.MayBeWithheld,
 				Run: v.LastSeen, Date: row.Date, Outside: row.Outside(s.Filter.Internal), To: row.To, Cc: row.Cc, Bcc: row.Bcc, Subject: row.Subject,
 			}
 		}

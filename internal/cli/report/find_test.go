@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
@@ -38,6 +39,34 @@ func TestFind(t *testing.T) {
 			t.Errorf("%+v: got %q, want %q", search, got, want)
 		}
 	}
+}
+
+func TestFindSearchesASnapshotThatCameLate(t *testing.T) {
+	const rival = "pat@rival.example"
+	search := report.Search{Filter: report.Filter{To: []report.Recipient{rival}}}
+	s := newStory(t)
+	expect := func(want string) {
+		t.Helper()
+		var got []string
+		for _, f := range s.find(search).Drafts {
+			got = append(got, f.ID+" "+string(f.State))
+		}
+		slices.Sort(got)
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	late := s.run(failed(ana))
+	s.run(exported(ana, row("edited"), row("same", rival)))
+	s.take(late, exported(ana, row("brief", rival), row("edited", rival), row("same", rival)))
+	expect("brief present, edited present, same present")
+
+	s.now = s.now.Add(time.Hour)
+	next := s.run(exported(ana, row("edited"), row("same", rival)))
+	s.run(exported(ana, row("edited"), row("same", rival)))
+	expect("brief gone, edited present, same present")
+	search.Filter.Since = next
+	expect("same present")
 }
 
 func TestFindSaysWhatItCouldNotSearch(t *testing.T) {

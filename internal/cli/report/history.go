@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -64,6 +65,10 @@ func (h *History) WithText() []*Version {
 	return slices.DeleteFunc(slices.Clone(h.Versions), func(v *Version) bool { return v.View != draft.Full })
 }
 
+func (h *History) firstSeen() archive.RunID {
+	return slices.MinFunc(h.Versions, func(a, b *Version) int { return cmp.Compare(a.FirstSeen, b.FirstSeen) }).FirstSeen
+}
+
 // History looks for a draft in the runs up to f.Until, in f.Mailbox or in all.
 // damage describes what could not be searched.
 func (r *Reader) History(ctx context.Context, id string, f Filter) (found []*History, damage []string, err error) {
@@ -93,14 +98,23 @@ type historyBuilder struct {
 
 // histories returns those of a mailbox's drafts in order of id, or of only one.
 func (r *Reader) histories(ctx context.Context, m *mailbox, only string) ([]*History, error) {
-	b := &historyBuilder{only: only, histories: map[string]*History{}, current: map[string]*Version{}}
-	if err := r.walk(ctx, m, m.periods, b.addStep); err != nil {
+	late, err := r.lateHistories(ctx, m, only)
+	if err != nil {
 		return nil, err
 	}
-	for _, v := range b.current {
-		v.LastSeen = b.last
+	byID, err := r.follow(ctx, m, m.periods, only)
+	if err != nil {
+		return nil, err
 	}
-	histories := slices.SortedFunc(maps.Values(b.histories), func(x, y *History) int { return strings.Compare(x.ID, y.ID) })
+	for _, h := range late {
+		known, ok := byID[h.ID]
+		if ok {
+			known.addVersion(h.Versions[0])
+		} else {
+			byID[h.ID] = h
+		}
+	}
+	histories := slices.SortedFunc(maps.Values(byID), func(x, y *History) int { return strings.Compare(x.ID, y.ID) })
 	for _, h := range histories {
 		for _, v := range h.Versions {
 			h.LastSeen, h.Draft = v.LastSeen, v.Draft
@@ -110,6 +124,18 @@ func (r *Reader) histories(ctx context.Context, m *mailbox, only string) ([]*His
 		}
 	}
 	return histories, nil
+}
+
+// follow returns, by id, the events and versions in some periods.
+func (r *Reader) follow(ctx context.Context, m *mailbox, periods []*period, only string) (map[string]*History, error) {
+	b := &historyBuilder{only: only, histories: map[string]*History{}, current: map[string]*Version{}}
+	if err := r.walk(ctx, m, periods, b.addStep); err != nil {
+		return nil, err
+	}
+	for _, v := range b.current {
+		v.LastSeen = b.last
+	}
+	return b.histories, nil
 }
 
 func (b *historyBuilder) addStep(s *step) error {

@@ -21,6 +21,7 @@ type mailbox struct {
 	missedRun bool
 	// periods are the newest first while runs are read, and then the oldest first.
 	periods []*period
+	late    []lateSnapshot
 	// earlier is the run that its oldest plan names as having the snapshot before.
 	earlier archive.RunID
 	// renamedTo is the address that the mailbox has had since.

@@ -25,6 +25,7 @@ type timeline struct {
 	// mailboxes are in order of address.
 	mailboxes []*mailbox
 
+	runs           []archive.RunID
 	oldest, newest archive.RunID
 	// finished is the newest run that, like all before it, can gain no more snapshots.
 	finished archive.RunID
@@ -75,7 +76,7 @@ func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
 	}
 	t.mailboxes = slices.SortedFunc(maps.Values(t.byAddress), func(a, b *mailbox) int { return strings.Compare(a.address, b.address) })
 	if s.needsEarlier != nil {
-		err = r.followPlans(ctx, t, s.needsEarlier)
+		err = r.followPlans(ctx, t)
 	}
 	for _, m := range t.mailboxes {
 		slices.Reverse(m.periods)
@@ -85,6 +86,7 @@ func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
 
 // addRun takes a run before those that the timeline has.
 func (t *timeline) addRun(run *Run) {
+	t.runs = append(t.runs, run.ID)
 	t.oldest = run.ID
 	t.newest = max(t.newest, run.ID)
 	if run.Status == Unreadable {
@@ -128,7 +130,7 @@ func (t *timeline) addResult(m *mailbox, result Result) {
 	case s == nil:
 		m.missedRun = true
 	case next != nil && s.taken.After(next.taken):
-		// Its run was continued late, and it would tell history backwards.
+		t.addLate(m, s)
 	default:
 		t.growth[Day(s.Run)] += s.Drafts
 		if next != nil {
@@ -154,11 +156,11 @@ func (run *Run) ownDomains() draft.Domains {
 
 // followPlans reads only the earlier runs that plans point to, so that the
 // cost of an answer does not grow with the age of the store.
-func (r *Reader) followPlans(ctx context.Context, t *timeline, needsEarlier func(*mailbox) bool) error {
+func (r *Reader) followPlans(ctx context.Context, t *timeline) error {
 	for {
 		wanted := map[string]archive.RunID{}
 		for _, m := range t.mailboxes {
-			if m.earlier != "" && m.earlier < t.oldest && needsEarlier(m) {
+			if m.earlier != "" && m.earlier < t.oldest && t.span.needsEarlier(m) {
 				wanted[m.address] = m.earlier
 			}
 			m.earlier = ""
