@@ -65,6 +65,7 @@ set_channel() {
     change "${create[@]}" --channel-labels="email_address=$alert_email"
     channel=CHANNEL_NAME
   else
+    # This is a change, but the new channel's name is needed.
     channel=$(ask "${create[@]}" --channel-labels="email_address=$alert_email" --format='value(name)')
   fi
 }

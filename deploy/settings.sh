@@ -4,7 +4,7 @@
 # read_function sets function_region and url, which are empty if there is no
 # function, and takes from it the variables that no flag has set.
 read_function() {
-  local functions answer line
+  local functions answer
   local separator=$'\037' # in no variable's value
   function_region=''
   url=''

@@ -18,7 +18,7 @@ func (m *mailbox) failure(err error, earlier *archive.Receipt) *archive.Receipt 
 	spent := m.receipt
 	r := &archive.Receipt{
 		Mailbox: spent.Mailbox, Scope: spent.Scope, Pages: spent.Pages,
-		Calls: spent.Calls, Units: spent.Units, Started: spent.Started, Finished: spent.Finished,
+		Led: earlier.Led, Calls: spent.Calls, Units: spent.Units, Started: spent.Started, Finished: spent.Finished,
 	}
 	worthLogging := true
 	if fault.From(err).Code.Shared() && m.gate.client != "" {
@@ -36,7 +36,7 @@ func (m *mailbox) failure(err error, earlier *archive.Receipt) *archive.Receipt 
 		return r
 	}
 	r.Outcome = archive.Failed
-	r.Led = earlier.Led || fault.Is(err, fault.DailyQuota) && m.gate.place.leads()
+	r.Led = r.Led || fault.Is(err, fault.DailyQuota) && m.gate.place.leads()
 	r.Failure = fault.Explain(err, r.Mailbox, m.attempt.job.Flags)
 	wait := fault.From(err).RetryAfter
 	if wait > 0 {

@@ -15,7 +15,7 @@ type changes struct {
 	matches []match
 }
 
-// match is a draft that has gained a recipient which a term of the watch covers.
+// match is a draft that a term of the watch covers now, and did not before.
 type match struct{ draftID, term string }
 
 // compare finds the changes, and notes them in after's receipt.

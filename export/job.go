@@ -141,7 +141,8 @@ func (a *attempt) runAll(ctx context.Context) error {
 	}
 	a.tally.Add(batches...)
 	if err == nil && a.plan.Mailboxes == 0 {
-		return fault.New(fault.NoMailboxes, "every configured mailbox was skipped")
+		return fault.New(fault.NoMailboxes, "every mailbox of the run was skipped").
+			WithFix("Check DRAFTSNAP_EXCLUDE, and that the users are active and have Gmail.")
 	}
 	return err
 }

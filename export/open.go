@@ -42,8 +42,8 @@ type Settings struct {
 	// Exclude is a list of mailboxes to skip.
 	Exclude string
 
-	// Watch is a list of domains, or the word "outside". A draft that gains
-	// such a recipient is logged as the event draft_matched.
+	// Watch is a list of domains, or the word "outside". A draft that first
+	// has such a recipient is logged as the event draft_matched.
 	Watch string
 	// Internal is a list of the domains that are not outside. The default is
 	// those of the mailboxes, except public ones such as gmail.com.

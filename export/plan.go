@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -192,9 +191,7 @@ func parseMailboxes(typed []string) ([]string, error) {
 func choose(configured []archive.Entry, named []string) ([]archive.Entry, error) {
 	var chosen []archive.Entry
 	for _, mailbox := range named {
-		i, found := slices.BinarySearchFunc(configured, mailbox, func(e archive.Entry, mailbox string) int {
-			return strings.Compare(e.Mailbox, mailbox)
-		})
+		i, found := slices.BinarySearchFunc(configured, mailbox, archive.Entry.Compare)
 		if !found {
 			return nil, refuse("%s is not one of the configured mailboxes", mailbox)
 		}

@@ -47,9 +47,7 @@ func (a *Accounts) List(ctx context.Context) ([]archive.Entry, error) {
 	})
 	entries = slices.CompactFunc(entries, func(a, b archive.Entry) bool { return a.Mailbox == b.Mailbox })
 	for _, mailbox := range a.Exclude {
-		i, found := slices.BinarySearchFunc(entries, mailbox, func(e archive.Entry, mailbox string) int {
-			return strings.Compare(e.Mailbox, mailbox)
-		})
+		i, found := slices.BinarySearchFunc(entries, mailbox, archive.Entry.Compare)
 		if found {
 			entries[i].Skipped = "excluded"
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Vault is Secrets that can be changed. The job is never given one.
+// Vault is Secrets that can be changed. The job only reads them.
 type Vault interface {
 	Secrets
 	// create makes a secret for a mailbox, and returns its id.

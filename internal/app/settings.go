@@ -38,7 +38,7 @@ type Settings struct {
 	Admin         string        `env:"DRAFTSNAP_ADMIN" placeholder:"ADDRESS" help:"Workspace admin as whom the directory is read."`
 	Users         string        `env:"DRAFTSNAP_USERS" help:"Delegated mailboxes: all, a Directory query, or a list of addresses."`
 	Exclude       string        `env:"DRAFTSNAP_EXCLUDE" placeholder:"ADDRESSES" help:"Mailboxes to skip."`
-	Watch         string        `env:"DRAFTSNAP_WATCH" placeholder:"DOMAINS" help:"Report each draft that gains a recipient in these domains, or outside."`
+	Watch         string        `env:"DRAFTSNAP_WATCH" placeholder:"DOMAINS" help:"Report a draft when it first has a recipient in these domains, or outside."`
 	Internal      string        `env:"DRAFTSNAP_INTERNAL" placeholder:"DOMAINS" help:"Domains that are not outside, with their subdomains (default: the mailboxes' own, unless public)."`
 	Queue         string        `env:"DRAFTSNAP_QUEUE" help:"projects/P/locations/L/queues/Q, to spread the function's work over Cloud Tasks."`
 	URL           string        `env:"DRAFTSNAP_URL" help:"The function's own URL, which tasks call."`

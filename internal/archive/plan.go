@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -84,6 +85,9 @@ type Entry struct {
 	Deferred bool `json:"deferred,omitzero"`
 	History
 }
+
+// Compare orders an entry and an address, to search sorted entries.
+func (e Entry) Compare(mailbox string) int { return strings.Compare(e.Mailbox, mailbox) }
 
 // History is what earlier runs with the same query had learnt of a mailbox
 // when the plan was made. Each plan carries it on, so one run is enough to read.

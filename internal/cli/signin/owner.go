@@ -18,8 +18,8 @@ import (
 
 const emailScope = userinfo.UserinfoEmailScope
 
-// identify returns a grant that can list drafts, and whose it is. That must be
-// claimed, unless claimed is empty.
+// identify returns a grant that can list drafts, and whose it is. If claimed is
+// not empty, the owner must be that mailbox.
 func identify(ctx context.Context, client *http.Client, c account.Credential, claimed string) (*account.Grant, string, error) {
 	grant := c.Grant(client, "")
 	access, err := grant.Token(ctx, "")
