@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/draft"
@@ -106,6 +108,26 @@ func (f *filterFlags) filter(ctx context.Context, r *reading) (report.Filter, er
 	}
 	filter := report.Filter{Mailbox: string(f.Mailbox), To: f.Recipients, Outside: f.Outside, Internal: r.internal, Since: since, Until: until}
 	return filter, cmp.Or(sinceErr, untilErr)
+}
+
+// refuseLostFilters keeps a filter that the parser would drop from changing the
+// question: an empty --to, or any but the last --mailbox.
+func refuseLostFilters(parsed *kong.Context) error {
+	mailboxes := 0
+	for _, element := range parsed.Path {
+		flag := element.Flag
+		switch {
+		case flag == nil:
+		case flag.Name == "to" && flag.Target.Len() == 0:
+			return usageError{errors.New("--to is empty; give an address or a domain such as example.com")}
+		case flag.Name == "mailbox":
+			mailboxes++
+		}
+	}
+	if mailboxes > 1 {
+		return usageError{errors.New("--mailbox takes one address; run the command for each, or leave it out for all")}
+	}
+	return nil
 }
 
 // maxCount bounds the length of any list.

@@ -36,6 +36,9 @@ var commandSettings = map[string][]string{
 // suggested commands, so a command that uses either accepts both.
 var placeSettings = []string{"store", "secrets"}
 
+// loginSettings are repeated in a suggested login, which proves its token on the source.
+var loginSettings = append(slices.Clone(placeSettings), "source")
+
 func isSetting(flag *kong.Flag) bool {
 	return flag != nil && flag.Group != nil && flag.Group.Key == "Settings"
 }

@@ -166,6 +166,6 @@ func (t *diffTotals) print(out *term.Output, s *report.DiffSummary) {
 	if s.Finished == "" {
 		out.Say("", "No run is finished yet, so next time start where you did now.")
 	} else {
-		out.Say("", "Next time, start from run "+string(s.Finished))
+		fmt.Fprintln(out, "Next time, start from run", s.Finished) // scripts read it, so it is never wrapped
 	}
 }

@@ -93,7 +93,7 @@ func (e *env) repeatFlags(names ...string) (flags string) {
 		flags = " --project " + term.Word(e.project)
 	}
 	for _, name := range names {
-		if value, ok := e.flags["DRAFTSNAP_"+strings.ToUpper(name)]; ok {
+		if value, ok := e.flags["DRAFTSNAP_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))]; ok {
 			flags += " --" + name + " " + term.Word(value)
 		}
 	}
@@ -109,7 +109,7 @@ func (e *env) complain(err error) {
 		label = ""
 	}
 	if _, ok := errors.AsType[*fault.Error](err); ok {
-		out.Say("fix: ", fault.Explain(err, e.mailbox, e.repeatFlags(placeSettings...)).Fix)
+		out.Say("fix: ", fault.Explain(err, e.mailbox, e.repeatFlags(loginSettings...)).Fix)
 	}
 }
 

@@ -42,7 +42,7 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 	}
 	matches := &matchPrinter{flags: e.repeatFlags("store", "query")}
 	job.Log = slog.New(matches)
-	job.Flags = a.Flags
+	job.Flags = e.repeatFlags(loginSettings...)
 	bar := &progress{w: e.stderr}
 	job.Progress = bar.show
 	result, err := job.Run(ctx, export.Trigger{Mailboxes: c.Mailboxes, Run: string(run)})
@@ -56,7 +56,7 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 			return err
 		}
 	} else {
-		printResult(term.NewOutput(e.stdout), result, a.Flags)
+		printResult(term.NewOutput(e.stdout), result, a.Flags, e.repeatFlags(exportSettings...))
 	}
 	if result.Status != export.Complete {
 		return exitFailed
@@ -64,7 +64,8 @@ func (c *exportCmd) Run(ctx context.Context, e *env) error {
 	return nil
 }
 
-func printResult(out *term.Output, r *export.Result, flags string) {
+// printResult suggests commands with flags, each after a space.
+func printResult(out *term.Output, r *export.Result, statusFlags, exportFlags string) {
 	say := func(format string, args ...any) { out.Say("", fmt.Sprintf(format, args...)) }
 	say("Run %s is %s: %s from %s of %s.",
 		r.Run, r.Status, term.Count(r.Drafts, "draft", "drafts"), term.Number(r.Exported), term.Count(r.Mailboxes, "mailbox", "mailboxes"))
@@ -93,11 +94,11 @@ func printResult(out *term.Output, r *export.Result, flags string) {
 	}
 	if r.Failed > listed {
 		fmt.Fprintln(out)
-		say("%d more failed. To list them: draftsnap status %s%s", r.Failed-listed, r.Run, flags)
+		say("%d more failed. To list them: draftsnap status %s%s", r.Failed-listed, r.Run, statusFlags)
 	}
 	if r.Failed+r.Pending > 0 {
 		fmt.Fprintln(out)
-		say("%d failed and %d pending. To continue: draftsnap export --run %s%s", r.Failed, r.Pending, r.Run, flags)
+		say("%d failed and %d pending. To continue: draftsnap export --run %s%s", r.Failed, r.Pending, r.Run, exportFlags)
 	}
 }
 

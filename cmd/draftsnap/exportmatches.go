@@ -19,7 +19,8 @@ func describeMatch(watched, id, mailbox, flags string) string {
 }
 
 // matchPrinter is the job's log on a terminal. It keeps the matches of the
-// watch, and drops the other lines, which the result repeats.
+// watch, and drops the other lines, which the result repeats. It reads only a
+// record's own attributes, so the job logs those lines without Logger.With.
 type matchPrinter struct {
 	flags string
 

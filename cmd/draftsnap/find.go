@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/draftsnap/internal/cli/report"
 	"example.com/draftsnap/internal/cli/term"
@@ -26,6 +28,13 @@ type findCmd struct {
 func (*findCmd) Help() string {
 	return "It searches gone drafts and earlier versions too, and lists the newest first. " + momentHelp + "\n\n" +
 		"Exit codes: 0 with or without drafts, 1 the store is damaged or has no runs, 2 bad usage or settings."
+}
+
+func (c *findCmd) Validate() error {
+	if slices.ContainsFunc(c.Words, func(word string) bool { return strings.TrimSpace(word) == "" }) {
+		return errors.New("a word is empty, and would match every draft")
+	}
+	return nil
 }
 
 func (c *findCmd) Run(ctx context.Context, e *env) error {

@@ -69,7 +69,8 @@ func (c *forgetCmd) Run(ctx context.Context, e *env) error {
 		case c.JSON:
 			return writeLine(r.out, f)
 		case f.Remains == nil:
-			r.out.Say("", "The store has no snapshot, feed file or checkpoint of "+f.Mailbox+".")
+			r.out.Say("", "The store has no snapshot, feed file or checkpoint of "+f.Mailbox+". "+
+				"Unless it was forgotten before, check the spelling: draftsnap status latest lists the mailboxes.")
 		default:
 			f.print(r.out)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,4 +28,13 @@ type versionCmd struct{}
 func (*versionCmd) Run(e *env) error {
 	_, err := fmt.Fprintln(e.stdout, "draftsnap", version())
 	return err
+}
+
+// helpFor returns the command that explains a mistake in the command line.
+func helpFor(err error) string {
+	mistake, ok := errors.AsType[*kong.ParseError](err)
+	if !ok || mistake.Context.Selected() == nil {
+		return "draftsnap --help"
+	}
+	return "draftsnap help " + mistake.Context.Selected().Name
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,9 +113,9 @@ func (e *env) execute(ctx context.Context, args []string) error {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		return usageError{fmt.Errorf("%w; see draftsnap --help", err)}
+		return usageError{fmt.Errorf("%w; see %s", err, helpFor(err))}
 	}
-	if err := refuseOtherSettings(command); err != nil {
+	if err := cmp.Or(refuseOtherSettings(command), refuseLostFilters(command)); err != nil {
 		return err
 	}
 	e.project = string(c.Project)

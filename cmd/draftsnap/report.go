@@ -62,7 +62,7 @@ func (c *reportCmd) Run(ctx context.Context, e *env) error {
 	})
 }
 
-// writePage makes a file as private as the snapshots that it is drawn from.
+// writePage makes a new file as private as the snapshots. An old one keeps its mode.
 func writePage(r *reading, file string, audit *report.Audit) error {
 	if file == "-" {
 		return audit.WriteHTML(r.out)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,11 +19,22 @@ import (
 const editLines = 40
 
 type showCmd struct {
-	ID      string     `arg:"" name:"draft-id" help:"An id from find, diff or report."`
+	ID      draftIDArg `arg:"" name:"draft-id" help:"An id from find, diff or report."`
 	Mailbox mailboxArg `placeholder:"ADDRESS" help:"Look only in this mailbox, which is faster."`
 	At      momentArg  `placeholder:"WHEN" help:"Show the draft as it was at this run, time or age, or at the end of this day."`
 	JSON    bool       `xor:"format" help:"Print one JSON object for each mailbox that has the id."`
 	EML     bool       `xor:"format" help:"Print a message that a mail program opens."`
+}
+
+// draftIDArg is a draft's id, without the spaces that are pasted with it.
+type draftIDArg string
+
+func (id *draftIDArg) UnmarshalText(text []byte) error {
+	*id = draftIDArg(strings.TrimSpace(string(text)))
+	if *id == "" {
+		return errors.New("it is empty")
+	}
+	return nil
 }
 
 func (*showCmd) Help() string {
@@ -36,11 +48,16 @@ func (c *showCmd) Run(ctx context.Context, e *env) error {
 		if err != nil {
 			return err
 		}
-		found, damage, err := r.reader.History(ctx, c.ID, report.Filter{Mailbox: string(c.Mailbox), Until: at})
-		switch {
-		case err != nil:
+		lookup, err := r.reader.History(ctx, string(c.ID), report.Filter{Mailbox: string(c.Mailbox), Until: at})
+		if err != nil {
 			return err
-		case len(found)+len(damage) == 0:
+		}
+		for _, note := range lookup.Notes {
+			r.notes.Say("", note)
+		}
+		found := lookup.Drafts
+		switch {
+		case len(found)+len(lookup.Damage) == 0:
 			where := string(cmp.Or(c.Mailbox, "any mailbox"))
 			if at != "" {
 				where += " up to " + report.When(at) + " UTC"
@@ -60,7 +77,7 @@ func (c *showCmd) Run(ctx context.Context, e *env) error {
 				printHistory(r, h)
 			}
 		}
-		return cmp.Or(err, failIfDamaged(damage))
+		return cmp.Or(err, failIfDamaged(lookup.Damage))
 	})
 }
 
@@ -85,6 +102,7 @@ func writeMessage(r *reading, h *report.History) error {
 	if row.Incomplete {
 		r.notes.Say("", incomplete)
 	}
+	printEarlierTexts(r.notes, h, r.flags)
 	return report.WriteEML(r.out, row)
 }
 
@@ -125,9 +143,7 @@ func printHistory(r *reading, h *report.History) {
 		fmt.Fprintln(out)
 		out.Say("", incomplete)
 	}
-	if len(texts) > 1 {
-		printEarlierTexts(r, h, texts[:len(texts)-1])
-	}
+	printEarlierTexts(out, h, r.flags)
 }
 
 // text is a subject and body, and the versions that first and last had them.
@@ -163,14 +179,19 @@ func printEdit(out *term.Output, before, after *text) {
 	}
 }
 
-func printEarlierTexts(r *reading, h *report.History, texts []*text) {
-	fmt.Fprintln(r.out)
-	r.out.Say("", "Earlier text is kept. Each command prints one version whole, or with --eml as a message:")
-	for _, t := range slices.Backward(texts) {
+// printEarlierTexts says how to get each text before the last, if there are any.
+func printEarlierTexts(out *term.Output, h *report.History, flags string) {
+	texts := distinctTexts(h)
+	if len(texts) <= 1 {
+		return
+	}
+	fmt.Fprintln(out)
+	out.Say("", "Earlier text is kept. Each command prints one version whole, or with --eml as a message:")
+	for _, t := range slices.Backward(texts[:len(texts)-1]) {
 		v := t.version
 		length := utf8.RuneCountInString(report.Text(&v.Draft.Content))
-		fmt.Fprintf(r.out, "  %s, last seen %s UTC:\n", term.Count(length, "character", "characters"), report.When(v.LastSeen))
-		fmt.Fprintf(r.out, "    %s\n", showCommand(h.ID, h.Mailbox, " --at "+string(v.LastSeen)+r.flags))
+		fmt.Fprintf(out, "  %s, last seen %s UTC:\n", term.Count(length, "character", "characters"), report.When(v.LastSeen))
+		fmt.Fprintf(out, "    %s\n", showCommand(h.ID, h.Mailbox, " --at "+string(v.LastSeen)+flags))
 	}
 }
 

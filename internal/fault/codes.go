@@ -96,7 +96,7 @@ var policies = map[Code]policy{
 	StoreDamaged:      {fix: "Run draftsnap verify to see what is damaged. A new run does not need the damaged files."},
 	StoreFailed:       {retry: later, fix: "Check DRAFTSNAP_STORE. A folder needs free space and write permission; a bucket must exist and give the caller roles/storage.objectCreator and roles/storage.objectViewer."},
 	TasksLost:         {retry: later, fix: "Check that the queue is not paused and that DRAFTSNAP_INVOKER may call the function. Then continue the run, or wait for the next."},
-	TokenRevoked:      {fix: "Sign in again: {login} (if this happens every 7 days, publish the consent screen or make it Internal)."},
+	TokenRevoked:      {fix: "Sign in again (if this happens every 7 days, first publish the consent screen or make it Internal): {login}"},
 	TooBig:            {fix: "Set DRAFTSNAP_SOURCE=rest, which keeps its work between attempts and has no daily cap, or narrow DRAFTSNAP_QUERY."},
 	Unavailable:       {retry: now, fix: tryAgain + "If it lasts, check the network and Google's status pages."},
 	WrongAccount:      {fix: "The stored token belongs to another account. Run: {login}"},

@@ -36,7 +36,7 @@ type Audit struct {
 	Ages       []AgeBin `json:"ages"`
 	// Trend is empty if drafts are chosen by recipient.
 	Trend []Point `json:"trend"`
-	// These are the first of those drafts.
+	// These list the first few drafts that Outside and Stale count.
 	NewestOutside []*Draft `json:"newestOutside"`
 	OldestStale   []*Draft `json:"oldestStale"`
 	OldestOutside []*Draft `json:"oldestOutside"`
@@ -66,6 +66,8 @@ type Recent struct {
 	// Each draft here has the run that noticed the change.
 	NewestAdded []*Draft `json:"newestAdded"`
 	NewestGone  []*Draft `json:"newestGone"`
+	// Notes say what the runs lack of the period.
+	Notes []string `json:"notes"`
 }
 
 // Gone counts the drafts that went, whatever their fates.
@@ -114,9 +116,6 @@ func (r *Reader) Audit(ctx context.Context, c Criteria) (*Audit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.checkMailbox(); err != nil {
-		return nil, err
-	}
 	if err := r.findRenames(ctx, t); err != nil {
 		return nil, err
 	}
@@ -138,6 +137,7 @@ func (r *Reader) Audit(ctx context.Context, c Criteria) (*Audit, error) {
 	a := counter.finish()
 	a.Coverage = t.coverage(r.Query, asOf, c.MaxAge)
 	a.Coverage.Filter = f.describe()
+	a.Recent.Notes = t.periodNotes(f)
 	if len(f.To) == 0 && !f.Outside {
 		a.Trend = t.trend()
 	}

@@ -62,7 +62,7 @@ func (s *story) answers() map[string]func() {
 		"diff":        func() { s.diffs(report.Filter{}) },
 		"diff a week": func() { s.diffs(report.Filter{Since: archive.Through(s.now.Add(-8 * day))}) },
 		"report":      func() { s.check(s.audit(s.criteria()).WriteHTML(io.Discard)) },
-		"show":        func() { _, _, err := s.reader().History(ctx, "r-1", report.Filter{}); s.check(err) },
+		"show":        func() { _, err := s.reader().History(ctx, "r-1", report.Filter{}); s.check(err) },
 		"find":        func() { s.find(report.Search{}) },
 		"verify":      func() { _, err := archive.New(s.store).Verify(ctx, ""); s.check(err) },
 	}

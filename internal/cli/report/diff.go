@@ -42,9 +42,6 @@ func (r *Reader) Diff(ctx context.Context, f Filter, visit func(*Diff) error) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := t.checkMailbox(); err != nil {
-		return nil, err
-	}
 	f.defaultInternal(t)
 	compare := func(ctx context.Context, m *mailbox, periods []*period) (*Diff, error) {
 		return r.diffMailbox(ctx, &f, m, periods)
@@ -155,8 +152,10 @@ func (d *Diff) addCaveats(f *Filter, m *mailbox, window []*period) {
 	note(!m.configured, "No longer configured")
 	if len(window) > 0 {
 		newest := m.newest()
+		start := cmp.Or(f.Since, m.lastButOne)
 		sourceChanged := slices.ContainsFunc(window, func(p *period) bool { return p.first.Source != newest.Source })
 		note(len(m.damage) > 0, "Not compared with a snapshot that cannot be read")
+		note(slices.ContainsFunc(m.deleted, func(run archive.RunID) bool { return run > start }), snapshotDeleted)
 		note(sourceChanged, "Not compared across a change of source")
 		note(m.configured && newest.Run <= f.Since, "No snapshot in this period")
 		note(window[0].first == newest && newest.Run > f.Since, "Only one snapshot")

@@ -201,14 +201,14 @@ func TestHistory(t *testing.T) {
 	s.run(exported(ana), exported(bo))
 
 	tell := func(id string) (h *report.History, told []string) {
-		found, damage, err := s.reader().History(t.Context(), id, report.Filter{})
-		if err != nil || damage != nil || len(found) != 1 {
-			t.Fatalf("%s: found %v, damage %v, error %v", id, found, damage, err)
+		found, err := s.reader().History(t.Context(), id, report.Filter{})
+		if err != nil || found.Damage != nil || len(found.Drafts) != 1 {
+			t.Fatalf("%s: found %+v, error %v", id, found, err)
 		}
-		for _, e := range found[0].Events {
+		for _, e := range found.Drafts[0].Events {
 			told = append(told, fmt.Sprint(e.Kind, " ", slices.Index(s.runs, e.To), e.Fields))
 		}
-		return found[0], told
+		return found.Drafts[0], told
 	}
 	h, told := tell("1")
 	if want := []string{"added 1 []", "changed 3 [messageId plaintextBody]", "gone 6 []"}; !slices.Equal(told, want) {

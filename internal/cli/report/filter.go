@@ -35,11 +35,18 @@ func (r *Recipient) UnmarshalText(text []byte) error {
 		return nil
 	}
 	addresses := (&draft.Row{To: []string{string(text)}}).Recipients()
-	if len(addresses) != 1 || len(draft.DomainsOf(addresses[0])) != 1 {
+	if len(addresses) != 1 || !isWholeAddress(addresses[0]) {
 		return fmt.Errorf("%.80q is neither an address nor a domain such as example.com", text)
 	}
 	*r = Recipient(addresses[0])
 	return nil
+}
+
+// isWholeAddress is false for a pattern such as *@example.com, which would match nobody.
+func isWholeAddress(address string) bool {
+	name, domain, _ := strings.Cut(address, "@")
+	_, err := draft.ParseDomain(domain)
+	return err == nil && !strings.Contains(name, "*")
 }
 
 func (r Recipient) isIn(row *draft.Row) bool {

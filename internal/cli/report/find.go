@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ const DefaultMaxAge = 2 * day
 // Search says which drafts to find. One version of a draft must fit it all.
 type Search struct {
 	Filter Filter
-	// Words must each be in a recipient, the subject or a body, in any letter case.
+	// Words must each be the id, or in a recipient, the subject or a body, in any letter case.
 	Words []string
 	// Gone and Present ask for drafts that the last snapshot lacks, or has.
 	Gone, Present bool
@@ -76,9 +77,6 @@ func (r *Reader) Find(ctx context.Context, s Search) (*Findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.checkMailbox(); err != nil {
-		return nil, err
-	}
 	if s.Filter.Until != "" && s.Filter.Until < t.oldest {
 		return nil, noRuns(s.Filter.Until) // finding nothing would say that there was nothing
 	}
@@ -107,6 +105,9 @@ func (r *Reader) Find(ctx context.Context, s Search) (*Findings, error) {
 	}
 	findings.Drafts = newest.first()
 	findings.Notes = s.notes(t, t.coverage(r.Query, time.Now(), DefaultMaxAge))
+	if findings.Total == 0 && len(s.Words) > 0 {
+		findings.Notes = slices.Insert(findings.Notes, 0, s.describe())
+	}
 	findings.Damage = t.allDamage()
 	return findings, nil
 }
@@ -160,7 +161,8 @@ func (s *Search) hasWords(row *draft.Row) bool {
 	}
 	// No word can have a NUL, so none spans two fields.
 	text := fold(strings.Join(fields, "\x00"))
-	return !slices.ContainsFunc(s.Words, func(word string) bool { return !strings.Contains(text, word) })
+	id := fold(row.ID)
+	return !slices.ContainsFunc(s.Words, func(word string) bool { return !strings.Contains(text, word) && word != id })
 }
 
 // fold makes equal what differs only in letter case, in how an accent is
@@ -169,16 +171,19 @@ func fold(s string) string {
 	return norm.NFC.String(cases.Fold().String(strings.Join(strings.Fields(s), " ")))
 }
 
+// describe repeats the question, so that an argument taken for a word can be seen.
+func (s *Search) describe() string {
+	quoted := make([]string, len(s.Words))
+	for i, word := range s.Words {
+		quoted[i] = strconv.Quote(word)
+	}
+	subject := strings.TrimSpace("drafts " + s.Filter.describe())
+	return fmt.Sprintf("Looked for %s that contain %s.", subject, strings.Join(quoted, " and "))
+}
+
 func (s *Search) notes(t *timeline, c Coverage) []string {
 	notes := []string{fmt.Sprintf("Searched %s, in the runs from %s to %s UTC.", mailboxes(len(t.mailboxes)), When(t.oldest), When(t.newest))}
-	since := s.Filter.Since
-	switch {
-	case since == "":
-	case since < t.oldest:
-		notes = append(notes, "The period begins before the first run, so its start is not covered.")
-	case since >= t.newest:
-		notes = append(notes, "The period begins after the last run, so no run covers it.")
-	}
+	notes = append(notes, t.periodNotes(&s.Filter)...)
 	if !c.Complete {
 		notes = append(notes, c.Headline())
 	}
@@ -187,21 +192,14 @@ func (s *Search) notes(t *timeline, c Coverage) []string {
 	}
 	notes = append(notes, c.Warnings()...)
 
-	var missedRun []string
 	withText, withoutText := 0, 0
 	for _, m := range t.mailboxes {
-		if m.missedRun && m.latest.Snapshot != nil {
-			missedRun = append(missedRun, m.address)
-		}
 		if slices.ContainsFunc(m.periods, func(p *period) bool { return p.first.View == draft.Full }) {
 			withText++
 		}
 		if slices.ContainsFunc(m.periods, func(p *period) bool { return p.first.View != draft.Full }) {
 			withoutText++
 		}
-	}
-	if len(missedRun) > 0 {
-		notes = append(notes, fmt.Sprintf("%s missed an earlier run: %s", mailboxes(len(missedRun)), term.Some(missedRun, MaxListed)))
 	}
 	switch {
 	case len(s.Words) == 0:

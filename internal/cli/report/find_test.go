@@ -75,7 +75,7 @@ func TestFindSaysWhatItCouldNotSearch(t *testing.T) {
 	s.spoil(archive.SnapshotName(s.run(exported(ana, row("1")), failed(bo)), ana))
 	s.run(exported(ana, row("2")), failed(bo))
 	found := s.find(report.Search{Words: []string{"word"}})
-	for _, want := range []string{"Drafts may be missing", "out of date (failed: token_revoked): " + bo, "missed an earlier run: " + ana, "no text to search"} {
+	for _, want := range []string{"Drafts may be missing", "out of date (failed: token_revoked): " + bo, "missed a run in the period: " + ana, "no text to search"} {
 		if !slices.ContainsFunc(found.Notes, func(note string) bool { return strings.Contains(note, want) }) {
 			t.Errorf("%q is not in %q", want, found.Notes)
 		}

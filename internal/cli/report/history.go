@@ -69,21 +69,29 @@ func (h *History) firstSeen() archive.RunID {
 	return slices.MinFunc(h.Versions, func(a, b *Version) int { return cmp.Compare(a.FirstSeen, b.FirstSeen) }).FirstSeen
 }
 
+// Lookup is the drafts that have one id: one for each mailbox that has it.
+type Lookup struct {
+	Drafts []*History
+	// Notes and Damage say what could not be searched.
+	Notes, Damage []string
+}
+
 // History looks for a draft in the runs up to f.Until, in f.Mailbox or in all.
-// damage describes what could not be searched.
-func (r *Reader) History(ctx context.Context, id string, f Filter) (found []*History, damage []string, err error) {
+func (r *Reader) History(ctx context.Context, id string, f Filter) (*Lookup, error) {
 	t, err := r.timeline(ctx, span{newest: f.Until, mailbox: f.Mailbox})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	found := &Lookup{Notes: t.deletionNotes(&f)}
 	search := func(ctx context.Context, m *mailbox, _ []*period) ([]*History, error) { return r.histories(ctx, m, id) }
 	for histories, err := range eachMailbox(ctx, r, t.mailboxes, allPeriods, search) {
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		found = append(found, histories...)
+		found.Drafts = append(found.Drafts, histories...)
 	}
-	return found, t.allDamage(), nil
+	found.Damage = t.allDamage()
+	return found, nil
 }
 
 // historyBuilder follows the drafts of one mailbox from step to step.

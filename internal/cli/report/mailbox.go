@@ -17,11 +17,13 @@ type mailbox struct {
 	// configured is set unless the newest run of all mailboxes lacks it.
 	configured bool
 	forgotten  bool
-	// missedRun is set if any run should have had a snapshot of it, and has none.
-	missedRun bool
+	// missed are the runs that did not export it, and deleted those whose snapshot has gone.
+	missed, deleted []archive.RunID
 	// periods are the newest first while runs are read, and then the oldest first.
 	periods []*period
 	late    []lateSnapshot
+	// lastButOne is the run of the snapshot before its newest, if there is one.
+	lastButOne archive.RunID
 	// earlier is the run that its oldest plan names as having the snapshot before.
 	earlier archive.RunID
 	// renamedTo is the address that the mailbox has had since.
@@ -63,6 +65,9 @@ func (m *mailbox) oldestSoFar() *Snapshot {
 func (m *mailbox) addSnapshot(s *Snapshot, detailSince archive.RunID) {
 	withheld := s.Withheld.Total() > 0
 	next := m.oldestSoFar()
+	if next != nil && m.lastButOne == "" {
+		m.lastButOne = s.Run
+	}
 	oldest := len(m.periods) - 1
 	if next != nil && s.SHA256 == next.SHA256 && s.Source == next.Source && s.View == next.View {
 		p := m.periods[oldest]

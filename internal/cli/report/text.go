@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/draftsnap/internal/cli/term"
 )
@@ -29,27 +28,29 @@ func (a *Audit) WriteText(out *term.Output, top int) {
 		{term.Number(recent.Discarded), "discarded"},
 		{term.Number(recent.Unknown), "gone, fate unknown"},
 	})
+	for _, note := range recent.Notes {
+		out.Say("  ", note)
+	}
 	writeSection(out, drafts(a.Drafts), [][]string{
 		{term.Number(a.Outside), a.OutsideRule()},
 		{term.Number(a.Stale), a.StaleRule()},
 		{term.Number(a.UnknownAge), "of unknown age"},
 	})
 
-	diffSince := "diff --since " + recent.Since.Format(time.DateOnly)
 	age := column{"AGE", (*Draft).Age}
 	noticed := column{"NOTICED", func(d *Draft) string { return Day(d.Run) }}
 	fate := column{"FATE", func(d *Draft) string { return string(d.Fate) }}
 	to := column{"TO", (*Draft).Addressees}
 	outside := column{"OUTSIDE", func(d *Draft) string { return term.Some(d.Outside, fewNames) }}
-	writeDrafts(out, "Newest drafts to outside domains"+partOf(len(a.NewestOutside), a.Outside, "find --outside --present"), a.NewestOutside, outside, age)
-	writeDrafts(out, "Sent, discarded or gone"+partOf(len(recent.NewestGone), recent.Gone(), diffSince), recent.NewestGone, to, noticed, fate)
-	writeDrafts(out, "New drafts"+partOf(len(recent.NewestAdded), recent.Added, diffSince), recent.NewestAdded, to, noticed)
+	writeDrafts(out, "Newest drafts to outside domains"+partOf(len(a.NewestOutside), a.Outside), a.NewestOutside, outside, age)
+	writeDrafts(out, "Sent, discarded or gone"+partOf(len(recent.NewestGone), recent.Gone()), recent.NewestGone, to, noticed, fate)
+	writeDrafts(out, "New drafts"+partOf(len(recent.NewestAdded), recent.Added), recent.NewestAdded, to, noticed)
 
 	rows := [][]string{{"DOMAIN", "DRAFTS", "MAILBOXES"}}
 	for _, d := range a.TopDomains {
 		rows = append(rows, []string{term.Clip(d.Domain, longestName), term.Number(d.Drafts), term.Number(d.Mailboxes)})
 	}
-	writeSection(out, "Outside domains"+partOf(len(a.TopDomains), a.Domains, fmt.Sprint("--top ", a.Domains)), rows)
+	writeSection(out, "Outside domains"+partOf(len(a.TopDomains), a.Domains), rows)
 
 	rows = [][]string{{"MAILBOX", "DRAFTS", "STALE", "OUTSIDE"}}
 	for _, m := range a.TopMailboxes {
@@ -57,15 +58,15 @@ func (a *Audit) WriteText(out *term.Output, top int) {
 	}
 	writeSection(out, "Top mailboxes", rows)
 
-	writeDrafts(out, "Oldest stale drafts"+partOf(len(a.OldestStale), a.Stale, "--csv"), a.OldestStale, to, age)
+	writeDrafts(out, "Oldest stale drafts"+partOf(len(a.OldestStale), a.Stale), a.OldestStale, to, age)
 }
 
 // partOf says how to get the rest of a list, if it has any.
-func partOf(listed, total int, how string) string {
+func partOf(listed, total int) string {
 	if listed == total {
 		return ""
 	}
-	return fmt.Sprintf(" (%s of %s; %s gives all)", term.Number(listed), term.Number(total), how)
+	return fmt.Sprintf(" (%s of %s; --top %d gives all)", term.Number(listed), term.Number(total), total)
 }
 
 type column struct {

@@ -74,6 +74,9 @@ func (r *Reader) timeline(ctx context.Context, s span) (*timeline, error) {
 	if t.newest == "" {
 		return nil, noRuns(s.newest)
 	}
+	if s.mailbox != "" && len(t.byAddress) == 0 && len(t.damage) == 0 {
+		return nil, UnknownMailbox(s.mailbox) // a misspelt address must not pass for a mailbox with no drafts
+	}
 	t.mailboxes = slices.SortedFunc(maps.Values(t.byAddress), func(a, b *mailbox) int { return strings.Compare(a.address, b.address) })
 	if s.needsEarlier != nil {
 		err = r.followPlans(ctx, t)
@@ -106,7 +109,7 @@ func (t *timeline) addRun(run *Run) {
 		// Once a later run has the mailbox, a snapshot in this one would be passed over.
 		unfinished := result.Outcome == archive.Failed || result.Outcome == archive.Pending
 		awaited = awaited || unfinished && len(m.periods) == 0
-		t.addResult(m, result)
+		t.addResult(m, run.ID, result)
 	}
 	if awaited && time.Since(run.plan.Created) <= openFor {
 		t.finished = ""
@@ -120,15 +123,17 @@ func (t *timeline) addRun(run *Run) {
 }
 
 // addResult takes a mailbox's result in a run before those that it has.
-func (t *timeline) addResult(m *mailbox, result Result) {
+func (t *timeline) addResult(m *mailbox, run archive.RunID, result Result) {
 	m.earlier = result.previous
 	s, next := result.Snapshot, m.oldestSoFar()
 	switch {
 	case result.Outcome == archive.Forgotten:
 		m.forgotten = true
 	case result.Outcome == archive.Skipped:
+	case result.Outcome == archive.Deleted:
+		m.deleted = append(m.deleted, run)
 	case s == nil:
-		m.missedRun = true
+		m.missed = append(m.missed, run)
 	case next != nil && s.taken.After(next.taken):
 		t.addLate(m, s)
 	default:
@@ -182,7 +187,7 @@ func (r *Reader) followPlans(ctx context.Context, t *timeline) error {
 					result.previous = ""
 				}
 				if wanted[result.Mailbox] == run.ID {
-					t.addResult(t.byAddress[result.Mailbox], result)
+					t.addResult(t.byAddress[result.Mailbox], run.ID, result)
 				}
 			}
 		}
@@ -203,12 +208,4 @@ type UnknownMailbox string
 
 func (m UnknownMailbox) Error() string {
 	return string(m) + " is in none of these runs; draftsnap status latest lists the mailboxes"
-}
-
-// checkMailbox keeps a misspelt address from passing for a mailbox with no drafts.
-func (t *timeline) checkMailbox() error {
-	if t.span.mailbox != "" && len(t.mailboxes) == 0 && len(t.damage) == 0 {
-		return UnknownMailbox(t.span.mailbox)
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,8 +29,13 @@ const (
 // Span is a length of time that can also be given in days or weeks.
 type Span time.Duration
 
+var monthsOrMinutes = regexp.MustCompile(`^[\d.]+m$`)
+
 // UnmarshalText reads a span such as 36h, 7d or 2w.
 func (s *Span) UnmarshalText(text []byte) error {
+	if monthsOrMinutes.Match(text) {
+		return fmt.Errorf("%.40q could be months or minutes; give days or hours, such as 30d or 1.5h", text)
+	}
 	d, err := time.ParseDuration(string(text))
 	for suffix, unit := range map[string]time.Duration{"d": day, "w": week} {
 		number, hasUnit := strings.CutSuffix(string(text), suffix)

@@ -53,7 +53,7 @@ func (o *Output) paragraph(label, text string) {
 // with its noun; or else a word.
 var unbroken = regexp.MustCompile(`(?:` + commandStart + `(?:'[^']*'|.)*?(?:[.,;] |$)|\d[\d,]* [a-z]+[.,;]?(?: |$)|[^ ]+) *`)
 
-const commandStart = `(?:draftsnap [a-z]+ (?:[^ ]+ )?--|gcloud |curl -|\./deploy\.sh -)`
+const commandStart = `(?:draftsnap [a-z]+ (?:[^ ]+ )?--|draftsnap help |gcloud |curl -|\./deploy\.sh -)`
 
 func wrap(text string, width int) []string {
 	if len(text) <= width {
