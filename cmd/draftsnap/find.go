@@ -16,7 +16,7 @@ import (
 const foundForPeople = 100
 
 type findCmd struct {
-	Words   []string    `arg:"" optional:"" name:"word" help:"Words or quoted phrases, each of which must be in a recipient, the subject or the body."`
+	Words   []string    `arg:"" optional:"" name:"word" help:"Words or quoted phrases, each of which must be the id, or in a recipient, the subject or the body."`
 	Filters filterFlags `embed:""`
 	Gone    bool        `group:"Filters" xor:"state" help:"Only drafts that are sent, discarded or gone."`
 	Present bool        `group:"Filters" xor:"state" help:"Only drafts that are still there."`
