@@ -49,6 +49,6 @@ func (c clock) saving(ctx context.Context, part float64) (context.Context, conte
 	}
 }
 
-// mostOfBudget reports whether a mailbox that had so long would fare no better
+// mostOfBudget reports whether a mailbox that needed so long would fare no better
 // in another attempt.
-func (c clock) mostOfBudget(had time.Duration) bool { return c.budget > 0 && had > c.budget*2/3 }
+func (c clock) mostOfBudget(needed time.Duration) bool { return c.budget > 0 && needed > c.budget*2/3 }

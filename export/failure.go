@@ -3,7 +3,6 @@ package export
 import (
 	"context"
 	"errors"
-	"time"
 
 	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/draft"
@@ -60,7 +59,7 @@ func (m *mailbox) tooBig(err error) error {
 	switch {
 	case fault.Is(err, fault.DailyQuota) && overHalfTheCap(pages, m.attempt.job.app.Quota):
 		return fault.New(fault.TooBig, "the daily cap was spent after %d pages of this mailbox: %v", pages, err)
-	case errors.Is(err, context.DeadlineExceeded) && clock.mostOfBudget(time.Since(m.receipt.Started)-m.gate.usage().lost):
+	case errors.Is(err, context.DeadlineExceeded) && clock.mostOfBudget(m.gate.usage().needed):
 		return fault.New(fault.TooBig, "the budget of %v ended after %d pages of this mailbox", clock.budget, pages)
 	}
 	return nil

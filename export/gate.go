@@ -27,14 +27,18 @@ type gate struct {
 	mu        sync.Mutex
 	used      usage
 	slotsLost int
+	// counted is the last moment in used.needed. Calls overlap, and time counts once.
+	counted time.Time
 }
 
 // usage is what a mailbox has spent.
 type usage struct {
 	calls, units int
-	// lost is the time that went to failed calls and to waiting for other
-	// mailboxes, rather than to this one's length.
-	lost time.Duration
+	// needed is the time that the mailbox's length took, and would take again:
+	// its calls that succeeded, and the waits for its own quota.
+	needed time.Duration
+	// queued is the time that its calls have waited for other mailboxes.
+	queued time.Duration
 }
 
 // Admit waits for all that a call needs. The caller passes its outcome to done.
@@ -50,7 +54,7 @@ func (g *gate) Admit(ctx context.Context, cost gmail.Cost) (done func(error), er
 	sent := time.Now()
 	return func(err error) {
 		replied()
-		g.count(cost, time.Since(sent), err)
+		g.count(cost, sent, err)
 	}, nil
 }
 
@@ -59,15 +63,17 @@ func (g *gate) Admit(ctx context.Context, cost gmail.Cost) (done func(error), er
 func (g *gate) wait(ctx context.Context, cost gmail.Cost) (replied func(), err error) {
 	start := time.Now()
 	err = g.place.wait(ctx, cost.Daily)
-	g.lose(time.Since(start))
+	g.addQueued(time.Since(start))
 	if err != nil {
 		return nil, err
 	}
 	if err := g.halts.cause(g.client); err != nil {
 		return nil, err
 	}
+	start = time.Now()
 	replied, forProject, err := g.pacer.Take(ctx, g.mailbox, cost.Units)
-	g.lose(forProject)
+	g.addQueued(forProject)
+	g.addNeeded(start, time.Now().Add(-forProject))
 	if err != nil {
 		return nil, err
 	}
@@ -79,11 +85,10 @@ func (g *gate) wait(ctx context.Context, cost gmail.Cost) (replied func(), err e
 }
 
 // count notes a call that is over, and frees its slot.
-func (g *gate) count(cost gmail.Cost, took time.Duration, err error) {
+func (g *gate) count(cost gmail.Cost, sent time.Time, err error) {
 	if err == nil {
 		g.place.succeeded()
-	} else {
-		g.lose(took)
+		g.addNeeded(sent, time.Now())
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -98,17 +103,31 @@ func (g *gate) count(cost gmail.Cost, took time.Duration, err error) {
 	g.slots.Release(1)
 }
 
-func (g *gate) lose(d time.Duration) {
+func (g *gate) addNeeded(from, to time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.used.lost += d
+	if from.Before(g.counted) {
+		from = g.counted
+	}
+	if to.After(from) {
+		g.used.needed += to.Sub(from)
+		g.counted = to
+	}
+}
+
+func (g *gate) addQueued(d time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.used.queued += d
 }
 
 func (g *gate) usage() usage {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	used := g.used
-	used.lost += g.memory.waited()
+	forMemory := g.memory.waited() // which a call can do while it reads its reply
+	used.needed -= forMemory
+	used.queued += forMemory
 	return used
 }
 

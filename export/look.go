@@ -37,11 +37,15 @@ func (m *mailbox) secondLook(ctx context.Context, before, listed *archive.Snapsh
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	lostBefore := m.gate.usage().lost // calls that fail in the look would fail again
+	start := time.Now()
+	untilNow := m.gate.usage()
 	err = m.lookFor(ctx, missing)
 	// If the attempt ends during the look, the mailbox is left to the next, unless
-	// that would end the same way: then it is stored with what is known.
-	if fault.Cut(err) && m.attempt.clock.mostOfBudget(time.Since(m.receipt.Started)-lostBefore) {
+	// that would end the same way: then it is stored with what is known. Failed
+	// gets count towards that, since they may always fail.
+	queued := m.gate.usage().queued - untilNow.queued
+	looking := time.Since(start) - queued
+	if fault.Cut(err) && m.attempt.clock.mostOfBudget(untilNow.needed+looking) {
 		return nil
 	}
 	return err

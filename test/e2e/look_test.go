@@ -164,6 +164,23 @@ func TestLookThatIsCutShortIsTakenByTheNextAttempt(t *testing.T) {
 	})
 }
 
+func TestTimeLostBeforeALookIsNoReasonToGiveItUp(t *testing.T) {
+	for _, slow := range []sim.Op{sim.SecretAccess, sim.Token} {
+		t.Run(string(slow), func(t *testing.T) {
+			onBothSources(t, func(t *testing.T, w *world, get sim.Op) {
+				w.settings.Budget = 50 * time.Second // one stall takes most of it, and the next the rest
+				m := w.AddMailbox(ana, lettered("ab")...)
+				w.complete()
+				m.Send("a")
+				w.stallOnce(slow, get)
+				r := w.post("")
+				equal(t, "counts", r.counts, counts{Mailboxes: 1, Pending: 1})
+				equal(t, "feed", w.told(w.resume(r.Run).Run), []string{"gone a sent"})
+			})
+		})
+	}
+}
+
 func TestWhereThereIsNoLook(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(*world, *sim.Mailbox)

@@ -127,6 +127,17 @@ func TestMailboxTooBigForTheBudget(t *testing.T) {
 	})
 }
 
+func TestSlowTokenMakesNoMailboxTooBig(t *testing.T) {
+	scenario(t, func(t *testing.T, w *world) {
+		w.Limits, w.settings.Quota, w.settings.Budget = sim.Limits{}, "off", 50*time.Second
+		w.bare("user", 1, 120) // 12 s of pages
+		w.stallOnce(sim.Token)
+		r := w.post("")
+		equal(t, "counts", r.counts, counts{Mailboxes: 1, Pending: 1})
+		equal(t, "exported by the next attempt", w.resume(r.Run).Exported, 1)
+	})
+}
+
 func TestLongMailboxesDoNotSlowEachOtherPastTheBudget(t *testing.T) {
 	scenario(t, func(t *testing.T, w *world) {
 		w.Limits.Daily, w.Limits.Project, w.settings.Quota, w.settings.Budget = 0, 30_000, "daily=0,project=30000", 8*time.Minute

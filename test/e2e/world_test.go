@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -190,6 +191,18 @@ func (w *world) failOn(op sim.Op, mailbox string, fault sim.Fault, numbers ...in
 	w.Inject(func(c *sim.Call) sim.Fault {
 		if c.Op == op && c.Mailbox == mailbox && (numbers == nil || slices.Contains(numbers, c.N)) {
 			return fault
+		}
+		return nil
+	})
+}
+
+// stallOnce leaves the next call of each kind unanswered.
+func (w *world) stallOnce(ops ...sim.Op) {
+	stalled := make([]atomic.Bool, len(ops))
+	w.Inject(func(c *sim.Call) sim.Fault {
+		i := slices.Index(ops, c.Op)
+		if i >= 0 && !stalled[i].Swap(true) {
+			return sim.Stall
 		}
 		return nil
 	})
