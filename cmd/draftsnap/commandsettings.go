@@ -37,7 +37,7 @@ var commandSettings = map[string][]string{
 var placeSettings = []string{"store", "secrets"}
 
 // loginSettings are repeated in a suggested login, which proves its token on the source.
-var loginSettings = append(slices.Clone(placeSettings), "source")
+var loginSettings = slices.Concat(placeSettings, []string{"source"})
 
 func isSetting(flag *kong.Flag) bool {
 	return flag != nil && flag.Group != nil && flag.Group.Key == "Settings"

@@ -102,7 +102,7 @@ func writeMessage(r *reading, h *report.History) error {
 	if row.Incomplete {
 		r.notes.Say("", incomplete)
 	}
-	printEarlierTexts(r.notes, h, r.flags)
+	printEarlierTexts(r.notes, h, distinctTexts(h), r.flags)
 	return report.WriteEML(r.out, row)
 }
 
@@ -143,7 +143,7 @@ func printHistory(r *reading, h *report.History) {
 		fmt.Fprintln(out)
 		out.Say("", incomplete)
 	}
-	printEarlierTexts(out, h, r.flags)
+	printEarlierTexts(out, h, texts, r.flags)
 }
 
 // text is a subject and body, and the versions that first and last had them.
@@ -180,8 +180,7 @@ func printEdit(out *term.Output, before, after *text) {
 }
 
 // printEarlierTexts says how to get each text before the last, if there are any.
-func printEarlierTexts(out *term.Output, h *report.History, flags string) {
-	texts := distinctTexts(h)
+func printEarlierTexts(out *term.Output, h *report.History, texts []*text, flags string) {
 	if len(texts) <= 1 {
 		return
 	}

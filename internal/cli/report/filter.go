@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,6 +73,11 @@ func (f *Filter) admits(row *draft.Row) bool {
 		return false
 	}
 	return len(f.To) == 0 || slices.ContainsFunc(f.To, func(r Recipient) bool { return r.isIn(row) })
+}
+
+// admitsRun reports whether a run is in the period.
+func (f *Filter) admitsRun(run archive.RunID) bool {
+	return run > f.Since && run <= cmp.Or(f.Until, endOfTime)
 }
 
 // admitsEvent admits a change that removes such a recipient too.

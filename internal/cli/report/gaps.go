@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"example.com/draftsnap/internal/archive"
 	"example.com/draftsnap/internal/cli/term"
 )
 
@@ -18,13 +16,10 @@ func (t *timeline) periodNotes(f *Filter) (notes []string) {
 	case f.Since >= t.newest:
 		notes = append(notes, "The period begins after the last run, so no run covers it.")
 	}
-	var missed []string
-	for _, m := range t.mailboxes {
+	missed := t.addresses(func(m *mailbox) bool {
 		// One that lacks the latest run too is named by the coverage.
-		if slices.ContainsFunc(m.missed, f.admitsRun) && m.latest.Snapshot != nil {
-			missed = append(missed, m.address)
-		}
-	}
+		return slices.ContainsFunc(m.missed, f.admitsRun) && m.latest.Snapshot != nil
+	})
 	if len(missed) > 0 {
 		notes = append(notes, fmt.Sprintf("%s missed a run in the period: %s", mailboxes(len(missed)), term.Some(missed, MaxListed)))
 	}
@@ -35,12 +30,7 @@ func (t *timeline) periodNotes(f *Filter) (notes []string) {
 // period. That is no damage, since retention does it too, but what only that
 // snapshot held is lost to the answer.
 func (t *timeline) deletionNotes(f *Filter) []string {
-	var deleted []string
-	for _, m := range t.mailboxes {
-		if slices.ContainsFunc(m.deleted, f.admitsRun) {
-			deleted = append(deleted, m.address)
-		}
-	}
+	deleted := t.addresses(func(m *mailbox) bool { return slices.ContainsFunc(m.deleted, f.admitsRun) })
 	if deleted == nil {
 		return nil
 	}
@@ -49,6 +39,12 @@ func (t *timeline) deletionNotes(f *Filter) []string {
 
 const snapshotDeleted = "A snapshot was deleted, so drafts and changes may be missing"
 
-func (f *Filter) admitsRun(run archive.RunID) bool {
-	return run > f.Since && run <= cmp.Or(f.Until, endOfTime)
+// addresses returns those of the mailboxes that are chosen.
+func (t *timeline) addresses(chosen func(*mailbox) bool) (addresses []string) {
+	for _, m := range t.mailboxes {
+		if chosen(m) {
+			addresses = append(addresses, m.address)
+		}
+	}
+	return addresses
 }
